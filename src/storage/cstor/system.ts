@@ -1,0 +1,114 @@
+import type { Claim } from '../../cluster/claims.ts';
+import type { DataLocation, Standing } from '../../placement/model.ts';
+import { compileLabelSelector, equalTo } from '../../placement/selector.ts';
+import type { CreateSystem } from '../system.ts';
+import { namesIfUp, standingsFor, volumeLocation, volumeReports } from '../volumes.ts';
+import { policyCollector, poolCollector } from './metrics.ts';
+import { CONFIGS, POLICIES, POOLS, type Policy, type Pool, REPLICAS, TARGETS, VOLUMES } from './objects.ts';
+
+const NAME = 'cstor';
+const DRIVER = 'cstor.csi.openebs.io';
+
+// All reads and writes pass through the target, so a replica beside the pod saves no hop by itself.
+const TARGET: Standing = { score: 10, reason: 'has the target', copy: 'serving' };
+const STARTING_TARGET: Standing = { score: 8, reason: 'has a target that is not ready', copy: 'starting' };
+const REPLICA: Standing = { score: 7, reason: 'has a healthy replica', copy: 'serving' };
+const PLANNED_POOL: Standing = { score: 7, reason: 'has a pool that the policy names' };
+const USABLE_POOL: Standing = { score: 6, reason: 'has a pool that replicaAffinity would use' };
+
+function targetCandidates(policy: Policy | undefined): DataLocation['suitable'] {
+  const requirements = equalTo(policy?.targetSelector ?? {});
+  if (requirements.length === 0) return undefined;
+  const selects = compileLabelSelector(requirements);
+  return { matches: (node) => selects(node.labels), reason: "matches the target's nodeSelector" };
+}
+
+export const createCstor: CreateSystem = (cluster) => {
+  const policies = cluster.table(POLICIES);
+  const volumes = cluster.table(VOLUMES);
+  const pools = cluster.table(POOLS);
+  // Everything lives in the OpenEBS namespace, which a claim does not name.
+  const policiesByName = policies.groupBy((policy) => [policy.name]);
+  const poolsByName = pools.groupBy((pool) => [pool.name]);
+  const poolsByCluster = pools.groupBy((pool) => [pool.poolCluster]);
+  const configsByName = cluster.table(CONFIGS).groupBy((config) => [config.name]);
+  const replicasByVolume = cluster.table(REPLICAS).groupBy((replica) => [replica.volumeName]);
+  const targetsByVolume = cluster.table(TARGETS).groupBy((target) => [target.volumeName]);
+
+  function replicaNodes(volumeName: string): string[] {
+    const healthy = replicasByVolume.get(volumeName).filter((replica) => replica.healthy);
+    const hostnames = healthy.map(
+      ({ poolName, firstHostname }) => poolsByName.get(poolName)[0]?.hostname ?? firstHostname,
+    );
+    return namesIfUp(hostnames.map((hostname) => cluster.nodeWithHostname(hostname)));
+  }
+
+  function targetNodes(volumeName: string, ready: boolean): string[] {
+    const targets = targetsByVolume.get(volumeName).filter((target) => target.ready === ready);
+    return namesIfUp(targets.map(({ nodeName }) => cluster.nodes.get(nodeName ?? '')));
+  }
+
+  function usableNodes(candidates: readonly Pool[]): string[] {
+    const usable = candidates.filter(({ phase, readOnly }) => phase !== 'OFFLINE' && !readOnly);
+    return namesIfUp(usable.map(({ hostname }) => cluster.nodeWithHostname(hostname)));
+  }
+
+  /** A pool where the target may run too keeps all traffic on the node. */
+  function favourTargetNodes(
+    standings: Map<string, Standing>,
+    target: NonNullable<DataLocation['suitable']>,
+  ): void {
+    for (const [nodeName, { score, reason }] of standings) {
+      const node = cluster.nodes.get(nodeName);
+      if (!node || !target.matches(node)) continue;
+      standings.set(nodeName, { score: score + 1, reason: `${reason}, and ${target.reason}` });
+    }
+  }
+
+  function predict(claim: Claim, policy: Policy | undefined): DataLocation | undefined {
+    if (!policy) return undefined;
+    const named = policy.pools.flatMap((name) => poolsByName.get(name));
+    const anyPool = policy.replicaAffinity && policy.pools.length === 0;
+    const ofCluster = anyPool ? poolsByCluster.get(cluster.classOf(claim)?.parameters.cstorPoolCluster) : [];
+    const standings = new Map([
+      ...standingsFor(usableNodes(ofCluster), USABLE_POOL),
+      ...standingsFor(usableNodes(named), PLANNED_POOL),
+    ]);
+    const suitable = targetCandidates(policy);
+    if (standings.size === 0 && !suitable) return undefined;
+    if (suitable) favourTargetNodes(standings, suitable);
+    return volumeLocation(NAME, claim, { standings, suitable, unplaced: true });
+  }
+
+  function locateBound(claim: Claim, volumeName: string): DataLocation | undefined {
+    const [config] = configsByName.get(volumeName);
+    const targets = [
+      ...standingsFor(targetNodes(volumeName, false), STARTING_TARGET),
+      ...standingsFor(targetNodes(volumeName, true), TARGET),
+    ];
+    const standings = new Map([...standingsFor(replicaNodes(volumeName), REPLICA), ...targets]);
+    if (standings.size === 0 && config?.provisioned === false) return predict(claim, config.policy);
+    if (targets.length > 0) return volumeLocation(NAME, claim, { standings });
+    // A target that follows the pod stays Pending until the pod is placed, and its replicas offline with it.
+    const unplaced = config?.policy.targetFollowsPod;
+    return volumeLocation(NAME, claim, { standings, suitable: targetCandidates(config?.policy), unplaced });
+  }
+
+  const reports = volumeReports(cluster, NAME, volumes, (volume) => ({
+    ...volume,
+    healthyNodes: replicaNodes(volume.name),
+  }));
+
+  return {
+    name: NAME,
+    mainTable: volumes,
+    collectors: [reports.collector, poolCollector(cluster, pools), policyCollector(policies)],
+    volumes: reports.volumes,
+    owns: (claim) => cluster.driverOf(claim) === DRIVER,
+    locate(claim) {
+      const volume = cluster.volumeOf(claim);
+      if (volume) return locateBound(claim, volume.handle ?? volume.name);
+      return predict(claim, policiesByName.get(cluster.classOf(claim)?.parameters.cstorVolumePolicy)[0]);
+    },
+  };
+};

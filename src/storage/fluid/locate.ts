@@ -1,0 +1,76 @@
+import type { Claim } from '../../cluster/claims.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
+import type { PodPresence } from '../../cluster/pods.ts';
+import { keyOf } from '../../cluster/resource.ts';
+import type { DataLocation, Standing } from '../../placement/model.ts';
+import { compileNodeSelector } from '../../placement/selector.ts';
+import type { Named } from '../system.ts';
+import type { Catalog } from './catalog.ts';
+import { type Dataset, FLUID, weightOf } from './datasets.ts';
+
+export const FLUID_DRIVER = 'fuse.csi.fluid.io';
+export const FLUID_CLASS = 'fluid';
+
+const READY_WORKER: Standing = { score: 10, reason: 'has a ready worker', copy: 'serving' };
+const FUSE_CACHE: Standing = { score: 10, reason: 'has its FUSE cache', copy: 'private' };
+const STARTING_WORKER: Standing = { score: 7, reason: 'has a worker that is not ready', copy: 'starting' };
+const STARTING_FUSE_CACHE: Standing = {
+  score: 7,
+  reason: 'has a FUSE cache that is not ready',
+  copy: 'private',
+};
+const FUSE_CLIENT: Standing = { score: 6, reason: 'has its FUSE client' };
+
+/** The Dataset that a claim names, which may be a reference. Labels answer for Fluid's own claims. */
+export function datasetNamedBy(claim: Claim, cluster: Cluster, catalog: Catalog): Named | undefined {
+  const { labels, namespace } = claim;
+  const name = labels['fluid.io/dataset.referring-name'];
+  if (name) return { namespace: labels['fluid.io/dataset.referring-namespace'] ?? namespace, name };
+  if (Object.keys(labels).some((key) => key.startsWith('fluid.io/s-'))) return claim;
+  const manager = labels['fluid.io/managed-by'];
+  const managing = manager && catalog.datasets.get(keyOf({ namespace, name: manager }));
+  if (managing && !catalog.hasRuntime(managing, 'thin')) return managing;
+  const volume = cluster.volumeOf(claim);
+  const attributes = volume?.driver === FLUID_DRIVER ? volume.attributes : {};
+  if (attributes.runtime_name) {
+    return { namespace: attributes.runtime_namespace ?? namespace, name: attributes.runtime_name };
+  }
+  return claim.className === FLUID_CLASS || volume?.driver === FLUID_DRIVER ? claim : undefined;
+}
+
+function standingsOf(catalog: Catalog, named: Named, dataset: Dataset | undefined): Map<string, Standing> {
+  const standings = new Map<string, Standing>();
+  const add = (pods: readonly PodPresence[], whenReady: Standing, otherwise: Standing): void => {
+    for (const { nodeName, ready } of pods) {
+      const standing = ready ? whenReady : otherwise;
+      if (nodeName && standing.score > (standings.get(nodeName)?.score ?? 0))
+        standings.set(nodeName, standing);
+    }
+  };
+  add(
+    catalog.workersOf(dataset ?? { namespace: named.namespace, name: named.name }),
+    READY_WORKER,
+    STARTING_WORKER,
+  );
+  const clientsCache = dataset?.hasMetaUrl && catalog.hasRuntime(dataset, 'juicefs');
+  if (clientsCache) add(catalog.clientsOf(named), FUSE_CACHE, STARTING_FUSE_CACHE);
+  else add(catalog.clientsOf(named), FUSE_CLIENT, FUSE_CLIENT);
+  return standings;
+}
+
+export function locateDataset(catalog: Catalog, given: Named): DataLocation | undefined {
+  const named = catalog.datasets.get(keyOf(given))?.references ?? given;
+  const dataset = catalog.datasets.get(keyOf(named));
+  if (dataset && catalog.hasRuntime(dataset, 'thin')) return undefined;
+  const cacheable = compileNodeSelector(dataset?.nodeAffinity ?? []);
+  return {
+    kind: 'dataset',
+    system: FLUID,
+    namespace: named.namespace,
+    name: named.name,
+    bytes: dataset && weightOf(dataset),
+    standings: standingsOf(catalog, named, dataset),
+    cacheable,
+    suitable: cacheable && { matches: cacheable, reason: "matches the dataset's nodeAffinity" },
+  };
+}

@@ -1,0 +1,33 @@
+import { FAILSAFE_SCHEMA, load } from 'js-yaml';
+import * as v from 'valibot';
+import { listOf, stringMap, text } from '../../cluster/input.ts';
+import type { StorageClass } from '../../cluster/volumes.ts';
+import { equalTo, type Requirement } from '../../placement/selector.ts';
+
+export const PROVISIONER = 'openebs.io/local';
+
+const configSchema = listOf(v.object({ name: text, value: text, data: v.fallback(stringMap, {}) }));
+
+function readConfig(yaml: string): v.InferOutput<typeof configSchema> {
+  try {
+    // Every scalar is read as text, as the provisioner reads them.
+    return v.parse(configSchema, load(yaml, { schema: FAILSAFE_SCHEMA, maxAliases: 0 }));
+  } catch {
+    // The provisioner refuses such a class itself, and says so on the claim.
+    return [];
+  }
+}
+
+/** The selector that a class puts on its devices, or nothing if it does not hand out devices. */
+export function deviceSelectorOf(storageClass: StorageClass | undefined): Requirement[] | undefined {
+  if (storageClass?.provisioner !== PROVISIONER) return undefined;
+  const config = readConfig(storageClass.annotations['cas.openebs.io/config'] ?? '[]');
+  const entry = (name: string) => config.find((each) => each.name?.trim() === name);
+  if (entry('StorageType')?.value?.trim() !== 'device') return undefined;
+  const tag = entry('BlockDeviceTag')?.value;
+  const labels = {
+    ...(tag && { 'openebs.io/block-device-tag': tag }),
+    ...entry('BlockDeviceSelectors')?.data,
+  };
+  return equalTo(labels).filter(({ values }) => values?.[0]?.trim());
+}

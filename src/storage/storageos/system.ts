@@ -1,0 +1,86 @@
+import type { Pod } from '../../cluster/pods.ts';
+import { keyOf } from '../../cluster/resource.ts';
+import { derived } from '../../cluster/tracking.ts';
+import type { Standing } from '../../placement/model.ts';
+import { collector, gauge } from '../series.ts';
+import type { Advice, CreateSystem } from '../system.ts';
+import { namesIfUp, standingsFor, volumeLocation, volumeReports } from '../volumes.ts';
+import { membershipOf } from './membership.ts';
+import { CLUSTERS, type StorageOsCluster, VOLUMES } from './objects.ts';
+
+const NAME = 'storageos';
+const DRIVERS = new Set<string | undefined>(['csi.storageos.com', 'storageos', 'kubernetes.io/storageos']);
+
+const MASTER: Standing = { score: 10, reason: 'has the master', copy: 'serving' };
+const REPLICA: Standing = { score: 7, reason: 'has a ready replica', copy: 'serving' };
+
+const MEMBERS = gauge('storageos_members', 'Nodes of a StorageOS cluster.', [
+  'namespace',
+  'storageos_cluster',
+  'state',
+]);
+
+const isStrict = (pod: Pod): boolean => pod.labels['storageos.com/locality'] === 'strict';
+
+function ownSchedulerAdvice(storageCluster: StorageOsCluster): Advice {
+  return {
+    problem: `StorageOSCluster ${keyOf(storageCluster)} sends its pods to its own scheduler, so they never reach Cacheward`,
+    fix: 'Set spec.disableScheduler: true on it.',
+  };
+}
+
+export const createStorageOs: CreateSystem = (cluster) => {
+  const clusters = cluster.table(CLUSTERS);
+  const volumes = cluster.table(VOLUMES);
+  const nodesByAddress = cluster.nodes.groupBy((node) => node.addresses);
+  const membership = derived(() => membershipOf(clusters.all(), nodesByAddress));
+
+  const nodesAt = (hosts: readonly (string | undefined)[]): string[] =>
+    namesIfUp(hosts.map((host) => cluster.nodes.get(host ?? '') ?? cluster.nodeWithHostname(host)));
+
+  const reports = volumeReports(cluster, NAME, volumes, (volume) => ({
+    name: volume.name,
+    bytes: volume.bytes,
+    phase: volume.masterHealth,
+    desiredReplicas: volume.desiredCopies,
+    healthyNodes: nodesAt([volume.onlineMaster, ...volume.readyReplicas]),
+  }));
+
+  const memberCollector = collector({
+    families: [MEMBERS],
+    items: () => clusters.unordered(),
+    emit({ namespace, name, members }, emit) {
+      for (const state of ['ready', 'unready'] as const) {
+        emit(MEMBERS, { namespace, storageos_cluster: name, state }, members?.[state].length);
+      }
+    },
+  });
+
+  return {
+    name: NAME,
+    mainTable: clusters,
+    collectors: [reports.collector, memberCollector],
+    volumes: reports.volumes,
+    owns: (claim) => DRIVERS.has(cluster.driverOf(claim)),
+    isMarked: isStrict,
+    requires: isStrict,
+    advice: () =>
+      clusters
+        .all()
+        .filter(({ runsOwnScheduler }) => runsOwnScheduler)
+        .map(ownSchedulerAdvice),
+    locate(claim) {
+      if (clusters.absent && volumes.absent) return undefined;
+      const { suitable, obstacle } = membership();
+      if (!claim.volumeName) return volumeLocation(NAME, claim, { suitable, unplaced: true });
+      const volume = volumes.get(claim.volumeName);
+      const standings = new Map([
+        ...standingsFor(nodesAt(volume?.readyReplicas ?? []), REPLICA),
+        ...standingsFor(nodesAt([volume?.onlineMaster]), MASTER),
+      ]);
+      const bytes = volume?.bytes ?? claim.bytes;
+      // Releases without the Volume CRD never say where the data is.
+      return volumeLocation(NAME, claim, { bytes, standings, suitable, obstacle, unplaced: volumes.absent });
+    },
+  };
+};
