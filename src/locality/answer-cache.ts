@@ -1,0 +1,29 @@
+import { LRUCache } from 'lru-cache';
+import { Tracked } from '../cluster/tracking.ts';
+
+/** An LRU whose entries last until a record that they were computed from changes. */
+export class AnswerCache<T> {
+  hits = 0;
+  misses = 0;
+  readonly #entries: LRUCache<string, Tracked<T>>;
+
+  /** Bounded in bytes, not entries, because one answer can cover every node of the cluster. */
+  constructor(maxBytes: number, bytesOf: (answer: T) => number) {
+    this.#entries = new LRUCache({
+      maxSize: maxBytes,
+      sizeCalculation: ({ value }, key) => key.length + bytesOf(value),
+    });
+  }
+
+  get(key: string, compute: () => T): Tracked<T> {
+    let entry = this.#entries.get(key);
+    if (entry?.isFresh()) {
+      this.hits++;
+    } else {
+      this.misses++;
+      entry = new Tracked(compute);
+      this.#entries.set(key, entry);
+    }
+    return entry;
+  }
+}
