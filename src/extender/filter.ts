@@ -1,0 +1,74 @@
+import type { Telemetry, Verb } from '../http/routes.ts';
+import type { LocalityIndex } from '../locality/locality-index.ts';
+import type { Resolution } from '../locality/resolver.ts';
+import { REJECTION } from '../placement/reasons.ts';
+import { defaultSampleSize, pickOne, shortlist, survivors } from '../placement/shortlist.ts';
+import { rejectionIn } from '../placement/verdict.ts';
+import { escapedName, type Offer, readOffer } from './offer.ts';
+
+const NOT_READY = { json: JSON.stringify({ Error: REJECTION.notSynced }), outcome: 'not_ready' } as const;
+
+function keptJson({ names, nodes, namesJson }: Offer, kept: readonly number[]): string {
+  if (nodes) return `"Nodes":{"items":${JSON.stringify(kept.map((at) => nodes[at]))}}`;
+  const keptAll = kept.length === names.length;
+  return `"NodeNames":${(keptAll && namesJson) || JSON.stringify(kept.map((at) => names[at]))}`;
+}
+
+function rejectionsJson(offer: Offer, verdicts: Uint16Array, telemetry: Telemetry): string {
+  const namesByReason = new Map<string, string[]>();
+  for (let at = 0; at < verdicts.length; at++) {
+    const reason = rejectionIn(verdicts[at] as number);
+    if (reason === undefined) continue;
+    if (!namesByReason.has(reason)) namesByReason.set(reason, []);
+    namesByReason.get(reason)?.push(escapedName(offer, at));
+  }
+  const entries = [...namesByReason].map(([reason, names]) => {
+    telemetry.onRejections(reason, names.length);
+    const value = `":${JSON.stringify(reason)}`;
+    return `"${names.join(`${value},"`)}${value}`;
+  });
+  // Unresolvable, because evicting a pod does not bring data to a node.
+  return `"FailedNodes":{},"FailedAndUnresolvableNodes":{${entries.join(',')}}`;
+}
+
+function costOn({ uses }: Resolution, nodeName: string): number {
+  return uses.reduce((sum, { source }) => sum + (source.costOn?.(nodeName) ?? 0), 0);
+}
+
+/** `/filter`, or with `trim` `/shortlist`. */
+export function createFilter(index: LocalityIndex, telemetry: Telemetry, trim: boolean): Verb {
+  const { cluster } = index;
+  let turn = 0;
+
+  function choose({ pod, names }: Offer, needs: Resolution, verdicts: Uint16Array): number[] {
+    turn++;
+    if (needs.contested) {
+      const picked = pickOne(verdicts, turn, (at) => costOn(needs, names[at] as string));
+      // Copied, because an offered name is a slice that would keep the whole request alive.
+      for (const at of picked) cluster.reservations.hold(pod, structuredClone(names[at] as string));
+      return picked;
+    }
+    if (!trim || !cluster.synced) return survivors(verdicts);
+    const sampled = pod.hasPreferences || needs.indifferent;
+    return shortlist(
+      verdicts,
+      turn,
+      sampled ? defaultSampleSize(Math.max(cluster.nodes.size, names.length)) : undefined,
+    );
+  }
+
+  return async (body) => {
+    const offer = readOffer(body);
+    // The scheduler is asking again, so it did not use the node that we last promised this pod.
+    cluster.reservations.release(offer.pod.uid);
+    const wishes = index.wishesOf(offer.pod);
+    return index.rank(wishes, (ranking) => {
+      // An error is retried in seconds, where a rejection parks the pod. But an `ignorable` scheduler, which
+      // calls `/filter`, reads an error as a pass, so there a hard rule has to reject.
+      if (!cluster.synced && index.needsIndex(wishes) && (trim || !ranking.needs.refusal)) return NOT_READY;
+      const verdicts = ranking.verdictsFor(offer);
+      const kept = keptJson(offer, choose(offer, ranking.needs, verdicts));
+      return { json: `{${kept},${rejectionsJson(offer, verdicts, telemetry)},"Error":""}` };
+    });
+  };
+}

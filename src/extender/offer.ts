@@ -1,0 +1,62 @@
+import * as v from 'valibot';
+import { InputError, isRecord, listOf, parse, stringMap } from '../cluster/input.ts';
+import { type Pod, readPod } from '../cluster/pods.ts';
+import { parseJson } from '../http/request.ts';
+import type { OfferedNodes } from '../locality/ranking.ts';
+import { splitNameList } from './name-list.ts';
+
+/** Twenty times the largest cluster that Kubernetes supports. */
+const MAX_NODES = 100_000;
+
+/** A pod and the nodes that the scheduler offers it, in either request form. */
+export interface Offer extends OfferedNodes {
+  readonly pod: Pod;
+  /** Set when the scheduler sent whole nodes, and so wants whole nodes back. */
+  readonly nodes?: readonly unknown[];
+  /** Set when no name needs escaping. */
+  readonly namesJson?: string;
+}
+
+export function readEnvelope(request: unknown): Record<string, unknown> & { Pod: Pod } {
+  if (!isRecord(request)) throw new InputError('the body must be a JSON object');
+  if (!isRecord(request.Pod)) throw new InputError('Pod is missing, or not an object (keys are capitalised)');
+  return { ...request, Pod: readPod(request.Pod, 'Pod') };
+}
+
+export function checkCount(list: unknown): void {
+  if (Array.isArray(list) && list.length > MAX_NODES)
+    throw new InputError(`more than ${MAX_NODES} nodes are offered`);
+}
+
+const nameList = v.array(v.string());
+const nodeList = v.object({
+  items: listOf(v.object({ metadata: v.object({ name: v.string(), labels: stringMap }) })),
+});
+
+function readWholeNodes(pod: Pod, list: unknown): Offer {
+  const nodes = isRecord(list) ? list.items : undefined;
+  checkCount(nodes);
+  const { items } = parse(nodeList, list, 'Nodes');
+  return {
+    pod,
+    nodes: Array.isArray(nodes) ? nodes : [],
+    names: items.map(({ metadata }) => metadata.name),
+    labelsAt: (at) => items[at]?.metadata.labels,
+  };
+}
+
+export function readOffer(body: Buffer): Offer {
+  const split = splitNameList(body);
+  const { Pod: pod, NodeNames, Nodes } = readEnvelope(split?.rest ?? parseJson(body));
+  checkCount(split?.names ?? NodeNames);
+  if (split) return { pod, names: split.names, namesJson: split.namesJson };
+  if (NodeNames != null) return { pod, names: parse(nameList, NodeNames, 'NodeNames') };
+  if (Nodes != null) return readWholeNodes(pod, Nodes);
+  throw new InputError('the body needs NodeNames or Nodes');
+}
+
+/** An offered name as it goes between JSON quotes. */
+export function escapedName({ names, namesJson }: Offer, at: number): string {
+  const name = names[at] as string;
+  return namesJson ? name : JSON.stringify(name).slice(1, -1);
+}

@@ -1,0 +1,90 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import express, { type Express } from 'express';
+import type { Logger } from 'pino';
+import { InputError } from '../cluster/input.ts';
+import { HttpError, readBody } from './request.ts';
+
+export type CallOutcome = 'ok' | 'not_ready' | 'bad_request' | 'error';
+
+export interface Reply {
+  /** Bytes are sent as they are, which spares large replies a second copy. */
+  readonly json: string | Buffer;
+  readonly outcome?: CallOutcome;
+}
+
+export type Verb = (body: Buffer) => Promise<Reply>;
+
+export interface Telemetry {
+  readonly log: Logger;
+  onCall(verb: string, outcome: CallOutcome, seconds: number): void;
+  onRejections(reason: string, nodes: number): void;
+}
+
+// The scheduler reuses a connection only when the reply has a length and nothing after the JSON value.
+function send(response: ServerResponse, status: number, json: string | Buffer): void {
+  response.writeHead(status, {
+    'content-type': 'application/json',
+    'content-length': Buffer.byteLength(json),
+  });
+  response.end(json);
+}
+
+function sendError(response: ServerResponse, status: number, message: string): void {
+  send(response, status, JSON.stringify({ Error: message }));
+}
+
+/** An Express app whose last word on any request is a JSON error that lists what it serves. */
+export function createApp(method: 'get' | 'post', handlers: ReadonlyMap<string, RequestListener>): Express {
+  const app = express().disable('x-powered-by').disable('etag');
+  const served = `${method.toUpperCase()} ${[...handlers.keys()].join(', ')}`;
+  for (const [path, handler] of handlers) {
+    app[method](path, handler);
+    app.all(path, (_request, response) => {
+      sendError(response.set('allow', method.toUpperCase()), 405, `wrong method; this port serves ${served}`);
+    });
+  }
+  app.use((_request, response) => sendError(response, 404, `no such path; this port serves ${served}`));
+  return app;
+}
+
+function fail(response: ServerResponse, error: unknown, log: Logger): CallOutcome {
+  if (error instanceof InputError) {
+    sendError(response, 400, error.message);
+  } else if (error instanceof HttpError) {
+    // The rest of the body is unread, so the connection cannot be used again.
+    sendError(response.setHeader('connection', 'close'), error.status, error.message);
+  } else {
+    log.error({ err: error }, 'call failed');
+    sendError(response, 500, 'internal error; see the log');
+    return 'error';
+  }
+  return 'bad_request';
+}
+
+/** Serves each verb at `POST /<name>`. */
+export function serveVerbs(
+  verbs: Record<string, Verb>,
+  limitMiB: number,
+  telemetry: Telemetry,
+): RequestListener {
+  const handlerOf =
+    (name: string, verb: Verb) => async (request: IncomingMessage, response: ServerResponse) => {
+      const startedAt = performance.now();
+      let outcome: CallOutcome;
+      try {
+        const reply = await verb(await readBody(request, limitMiB));
+        send(response, 200, reply.json);
+        outcome = reply.outcome ?? 'ok';
+      } catch (error) {
+        outcome = fail(response, error, telemetry.log);
+      }
+      telemetry.onCall(name, outcome, (performance.now() - startedAt) / 1000);
+    };
+  const handlers = new Map(Object.entries(verbs).map(([name, verb]) => [`/${name}`, handlerOf(name, verb)]));
+  const app = createApp('post', handlers);
+  // Express's router costs as much as a whole small call, so an exact match goes straight to its handler.
+  return (request, response) => {
+    const handler = request.method === 'POST' ? handlers.get(request.url ?? '') : undefined;
+    void (handler ?? app)(request, response);
+  };
+}

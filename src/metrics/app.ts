@@ -1,0 +1,50 @@
+import type { RequestListener, ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { Registry } from 'prom-client';
+import type { Cluster } from '../cluster/cluster.ts';
+import { createApp } from '../http/routes.ts';
+import type { Exposition } from './exposition.ts';
+
+/** A reader that has stalled for this long is dropped, with the text that was held for it. */
+const STALLED_SCRAPE_MS = 30_000;
+
+function sendText(response: ServerResponse, status: number, lines: readonly string[]): void {
+  response.writeHead(status, { 'content-type': 'text/plain; charset=utf-8' }).end(`${lines.join('\n')}\n`);
+}
+
+function sendReadiness(response: ServerResponse, cluster: Cluster): void {
+  const troubles = cluster.troubled.map(({ name, state }) => `${name}: ${state}`);
+  if (cluster.synced) sendText(response, 200, ['ok', ...troubles]);
+  else sendText(response, 503, ['waiting for the first sync', ...troubles]);
+}
+
+export function createMetricsApp(
+  cluster: Cluster,
+  registry: Registry,
+  exposition: Exposition,
+  log: Logger,
+): RequestListener {
+  async function* page(): AsyncGenerator<string> {
+    for (const { name } of registry.getMetricsAsArray()) {
+      yield `${await registry.getSingleMetricAsString(name)}\n`;
+      await nextTurn();
+    }
+    // Half an index would show as a dip in every sum.
+    if (cluster.synced) yield* exposition.chunks();
+  }
+
+  const scrape: RequestListener = (_request, response) => {
+    response.setTimeout(STALLED_SCRAPE_MS).writeHead(200, { 'content-type': registry.contentType });
+    pipeline(page, response).catch((error: NodeJS.ErrnoException) => {
+      if (error.code !== 'ERR_STREAM_PREMATURE_CLOSE') log.error({ err: error }, 'scrape failed');
+    });
+  };
+  const handlers = new Map<string, RequestListener>([
+    ['/metrics', scrape],
+    ['/healthz', (_request, response) => sendText(response, 200, ['ok'])],
+    ['/readyz', (_request, response) => sendReadiness(response, cluster)],
+  ]);
+  return createApp('get', handlers);
+}
