@@ -1,0 +1,13 @@
+#!/usr/bin/env node
+import { messageOf } from '../cluster/input.ts';
+import { printable } from '../cluster/printable.ts';
+import { createProgram } from './program.ts';
+
+// A reader such as `head` may close the pipe before we have finished.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  process.stderr.write(`error: ${printable(messageOf(error))}\n`, () => process.exit(1));
+}

@@ -1,0 +1,46 @@
+import { getBorderCharacters, table } from 'table';
+import { printable } from '../cluster/printable.ts';
+
+export type Cell = string | number | undefined;
+
+export function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+export function warn(message: string): void {
+  process.stderr.write(`warning: ${printable(message)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  const json = JSON.stringify(value, (_key, each) => each ?? null, 2);
+  print(json.split('\n').map(printable).join('\n'));
+}
+
+/** The table library's cost grows with the widest cell, for every row. */
+const MAX_CELL_LENGTH = 300;
+
+function cellText(cell: Cell): string {
+  const text = printable(String(cell ?? '')) || '-';
+  return text.length > MAX_CELL_LENGTH ? `${text.slice(0, MAX_CELL_LENGTH)}…` : text;
+}
+
+export function printTable(header: readonly string[], rows: readonly (readonly Cell[])[]): void {
+  const text = table([header, ...rows.map((row) => row.map(cellText))], {
+    border: getBorderCharacters('void'),
+    columnDefault: { paddingLeft: 0, paddingRight: 2 },
+    drawHorizontalLine: () => false,
+  });
+  print(
+    text
+      .split('\n')
+      .map((line) => line.trimEnd())
+      .join('\n')
+      .trimEnd(),
+  );
+}
+
+export function formatBytes(bytes: number | undefined): string | undefined {
+  if (bytes === undefined) return undefined;
+  const power = Math.min(6, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB', 'EiB'][power]}`;
+}

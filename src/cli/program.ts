@@ -1,0 +1,138 @@
+import { Command, type Option } from 'commander';
+import { printable } from '../cluster/printable.ts';
+import {
+  address,
+  credentialFlags,
+  flag,
+  list,
+  listenFlags,
+  matching,
+  outputFlag,
+  placementFlags,
+  schedulerNameFlag,
+  sourceFlags,
+  toggle,
+} from './flags.ts';
+import { VERSION } from './version.ts';
+
+interface Definition {
+  readonly summary: string;
+  readonly options: readonly Option[];
+  readonly examples: readonly string[];
+}
+
+function define(program: Command, name: string, { summary, options, examples }: Definition): Command {
+  const command = program.command(name).description(summary);
+  for (const option of options) command.addOption(option);
+  return command.addHelpText(
+    'after',
+    `\nExamples:\n${examples.map((example) => `  cacheward ${example}`).join('\n')}`,
+  );
+}
+
+function serveFlags(): Option[] {
+  return [
+    ...listenFlags(),
+    flag(
+      '--tls-cert-dir <folder>',
+      'serve --listen over TLS from tls.crt and tls.key, to clients that ca.crt signed',
+    ),
+    address('--webhook-listen <host:port>', 'where the API server calls /mutate (default: off)'),
+    flag('--webhook-cert-dir <folder>', "the folder with the webhook's tls.crt and tls.key"),
+    list(
+      '--route-volumes <systems>',
+      'have the webhook also route users of: cstor, ndm, storageos, longhorn',
+    ),
+    toggle('--route-workers', 'have the webhook also route cache workers'),
+    list('--route-namespaces <names>', 'have the webhook route every pod of these namespaces'),
+    list('--skip-namespaces <names>', 'have the webhook leave these namespaces alone'),
+    flag('--scheduler-config-file <file>', 'the configuration to send through --scheduler-config-pipe'),
+    flag(
+      '--scheduler-config-pipe <pipe>',
+      'a named pipe that kube-scheduler reads as its --config, filled only once synced',
+    ),
+    flag('--log-level <level>', 'how much to log')
+      .choices(['debug', 'info', 'warn', 'error'])
+      .default('info'),
+  ];
+}
+
+function schedulerConfigFlags(): Option[] {
+  const url = matching(/^https?:\/\/[^\s/?#]+[^\s?#]*$/, 'a URL, such as http://127.0.0.1:10280');
+  return [
+    flag('--url <url>', 'where the scheduler reaches `cacheward serve`').argParser(url).makeOptionMandatory(),
+    toggle(
+      '--default-scheduler',
+      "print the form for the cluster's own scheduler, which never blocks on Cacheward",
+    ),
+    schedulerNameFlag(),
+    flag('--scheduler-kubeconfig <file>', "the scheduler's own kubeconfig (default: its in-cluster account)"),
+    flag('--ca-file <file>', "for https: the authority that signed Cacheward's certificate"),
+    flag('--cert-file <file>', "for https: the scheduler's client certificate"),
+    flag('--key-file <file>', "for https: that certificate's key"),
+    outputFlag('yaml', 'json'),
+  ];
+}
+
+/** Each command's code is imported when it runs, so that none waits for another's libraries. */
+export function createProgram(): Command {
+  const program = new Command('cacheward')
+    .description('Puts pods on the nodes that hold their data. New here? Try `cacheward demo`.')
+    .version(VERSION)
+    .configureOutput({
+      outputError: (message, write) => write(`${printable(message.trim().replaceAll('\n', ' '))}\n`),
+    });
+
+  define(program, 'demo', {
+    summary: 'serve an example cluster, and show where a sample pod would go',
+    options: [...listenFlags(), ...placementFlags()],
+    examples: ['demo'],
+  }).action(async (options) => (await import('./demo.ts')).demo(options));
+
+  define(program, 'serve', {
+    summary: 'run the scheduler extender and the Prometheus exporter',
+    options: [...sourceFlags(), ...serveFlags(), ...placementFlags()],
+    examples: ['serve', 'serve --snapshot cluster.yaml'],
+  }).action(async (options) => (await import('./serve.ts')).serve(options));
+
+  const limit = matching(/^\d+$/, 'a whole number');
+  define(program, 'explain', {
+    summary: 'rank the nodes for a pod, best first, with the reasons',
+    options: [
+      ...sourceFlags(),
+      flag('-n, --namespace <name>', 'the namespace of a manifest that names none').default('default'),
+      flag('--limit <rows>', 'how many nodes the table shows; 0 for all')
+        .argParser((rows) => Number(limit(rows)))
+        .default(50),
+      outputFlag('table', 'json'),
+      ...placementFlags(),
+    ],
+    examples: ['explain ml/trainer-0', 'explain job.yaml --snapshot cluster.yaml'],
+  })
+    .argument('<pod>', 'namespace/name, or a Pod or workload manifest (- for standard input)')
+    .action(async (pod, options) => (await import('./explain.ts')).explain(pod, options));
+
+  define(program, 'status', {
+    summary: 'list datasets and volumes, with their nodes and conflicts',
+    options: [...sourceFlags(), outputFlag('table', 'json')],
+    examples: ['status', 'status --snapshot cluster.yaml -o json'],
+  }).action(async (options) => (await import('./status.ts')).status(options));
+
+  define(program, 'scheduler-config', {
+    summary: 'print the KubeSchedulerConfiguration to use',
+    options: schedulerConfigFlags(),
+    examples: ['scheduler-config --url http://127.0.0.1:10280'],
+  }).action(async (options) => (await import('./scheduler-config.ts')).printSchedulerConfig(options));
+
+  define(program, 'doctor', {
+    summary: 'check an installation, and name the fix for each problem',
+    options: [
+      ...credentialFlags(),
+      flag('--scheduler-config <file>', 'the configuration of a scheduler that you run without the chart'),
+      outputFlag('text', 'json'),
+    ],
+    examples: ['doctor', 'doctor --scheduler-config /etc/kubernetes/scheduler-config.yaml'],
+  }).action(async (options) => (await import('./doctor/doctor.ts')).doctor(options));
+
+  return program;
+}

@@ -1,0 +1,132 @@
+import { LRUCache } from 'lru-cache';
+import type { Logger } from 'pino';
+import { Api } from '../cluster/api.ts';
+import { InputError } from '../cluster/input.ts';
+import { readSnapshot } from '../cluster/snapshot.ts';
+import type { Skipped } from '../cluster/table.ts';
+import { watchAll } from '../cluster/watcher.ts';
+import { createExtender } from '../extender/app.ts';
+import { type Address, listen, type RunningServer } from '../http/server.ts';
+import { followBindings } from '../locality/bindings.ts';
+import { type IndexOptions, LocalityIndex } from '../locality/locality-index.ts';
+import { createMetricsApp } from '../metrics/app.ts';
+import { createEventWriter } from '../metrics/events.ts';
+import { Exposition } from '../metrics/exposition.ts';
+import { Outcomes } from '../metrics/outcomes.ts';
+import { createOwnMetrics } from '../metrics/own-metrics.ts';
+import { createWebhook } from '../webhook/app.ts';
+import type { RoutingOptions } from '../webhook/routing.ts';
+import { checkConfigPipe, feedConfigPipe } from './config-pipe.ts';
+import type { SourceOptions } from './load.ts';
+import { createLog } from './log.ts';
+import { VERSION } from './version.ts';
+
+export interface ServeOptions extends SourceOptions, IndexOptions, RoutingOptions {
+  readonly listen: Address;
+  readonly metricsListen: Address;
+  readonly tlsCertDir?: string;
+  readonly webhookListen?: Address;
+  readonly webhookCertDir?: string;
+  readonly schedulerConfigFile?: string;
+  readonly schedulerConfigPipe?: string;
+  readonly logLevel: string;
+}
+
+export type Servers = { extender: RunningServer; metrics: RunningServer; webhook?: RunningServer };
+
+function checkOptions(options: ServeOptions, index: LocalityIndex): void {
+  const { schedulerConfigFile: file, schedulerConfigPipe: pipe } = options;
+  if (!options.webhookListen !== !options.webhookCertDir)
+    throw new InputError('--webhook-listen and --webhook-cert-dir go together');
+  if (!file !== !pipe)
+    throw new InputError('--scheduler-config-file and --scheduler-config-pipe go together');
+  if (file && pipe) checkConfigPipe({ file, pipe });
+  const volumeSystems = index.systems.filter((system) => system.volumes).map(({ name }) => name);
+  const unknown = options.routeVolumes.find((name) => !volumeSystems.includes(name));
+  if (unknown) throw new InputError(`--route-volumes: ${unknown} is not one of ${volumeSystems.join(', ')}`);
+}
+
+/** A malformed object comes by again with each update and relist, and is worth one line. */
+function skipLogger(log: Logger): (skipped: Skipped) => void {
+  const logged = new LRUCache<string, true>({ max: 1000 });
+  return (skipped) => {
+    const key = JSON.stringify(skipped);
+    if (!logged.get(key)) log.warn(skipped, 'skipped a malformed object');
+    logged.set(key, true);
+  };
+}
+
+async function startServers(
+  index: LocalityIndex,
+  outcomes: Outcomes,
+  options: ServeOptions,
+  log: Logger,
+): Promise<Servers> {
+  const { registry, ...counters } = createOwnMetrics(index, VERSION, !options.snapshot);
+  const telemetry = { ...counters, log };
+  const exposition = new Exposition([
+    ...index.systems.flatMap((system) => system.collectors),
+    ...outcomes.collectors,
+  ]);
+  const { tlsCertDir, webhookListen, webhookCertDir } = options;
+  const extenderTls = tlsCertDir ? { folder: tlsCertDir, verifyClients: true } : undefined;
+  const servers: Servers = {
+    extender: await listen(createExtender(index, telemetry), options.listen, log, extenderTls),
+    metrics: await listen(
+      createMetricsApp(index.cluster, registry, exposition, log),
+      options.metricsListen,
+      log,
+    ),
+  };
+  if (webhookListen && webhookCertDir) {
+    const tls = { folder: webhookCertDir, verifyClients: false };
+    servers.webhook = await listen(createWebhook(index, options, telemetry), webhookListen, log, tls);
+  }
+  return servers;
+}
+
+function follow(api: Api, index: LocalityIndex, outcomes: Outcomes, log: Logger): void {
+  const { cluster } = index;
+  const writeEvent = createEventWriter(index, api, log);
+  followBindings(index, (binding) => {
+    outcomes.record(binding);
+    writeEvent(binding);
+  });
+  const announcer = setInterval(() => {
+    if (!cluster.synced) return;
+    clearInterval(announcer);
+    const storage = index.systems.filter(({ mainTable }) => !mainTable.absent).map(({ name }) => name);
+    log.info({ nodes: cluster.nodes.size, storage }, 'synced');
+  }, 100);
+  watchAll({ api, cluster, log });
+}
+
+export async function startServing(options: ServeOptions): Promise<Servers> {
+  const log = createLog(options.logLevel);
+  const api = options.snapshot ? undefined : await Api.connect(options);
+  const index = new LocalityIndex(options, skipLogger(log), api);
+  checkOptions(options, index);
+  if (options.snapshot) index.loadSnapshot(await readSnapshot(options.snapshot));
+  const outcomes = new Outcomes(index.systems);
+  const servers = await startServers(index, outcomes, options, log);
+  if (api) follow(api, index, outcomes, log);
+
+  let stopping = false;
+  const { schedulerConfigFile: file, schedulerConfigPipe: pipe } = options;
+  if (file && pipe) void feedConfigPipe({ file, pipe }, () => index.cluster.synced && !stopping, log);
+  const stop = async (signal: string): Promise<void> => {
+    if (stopping) return;
+    stopping = true;
+    log.info({ signal }, 'draining');
+    await Promise.all(Object.values(servers).map((server) => server.drain()));
+    process.exit(0);
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop);
+  const urls = Object.fromEntries(Object.entries(servers).map(([name, { url }]) => [name, url]));
+  log.info({ version: VERSION, ...urls }, 'listening');
+  return servers;
+}
+
+export async function serve(options: ServeOptions): Promise<void> {
+  await startServing(options);
+}
