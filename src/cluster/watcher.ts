@@ -41,6 +41,7 @@ class Watcher {
   #version: string | undefined;
   #failures = 0;
   #patience = PATIENCE;
+  #relisted = false;
 
   constructor(table: Table<unknown>, context: Context) {
     this.#table = table;
@@ -48,7 +49,15 @@ class Watcher {
   }
 
   async run(): Promise<never> {
-    for (;;) await sleep(await this.#step().catch((error: unknown) => this.#fail(error)));
+    for (;;) {
+      const startedAt = performance.now();
+      const pauseMs = await this.#step().catch((error: unknown) => {
+        // An attempt that lasted has paced itself, and owes nothing to the failures before it.
+        if (performance.now() - startedAt > HEALTHY_WATCH_MS) this.#failures = 0;
+        return this.#fail(error);
+      });
+      await sleep(pauseMs);
+    }
   }
 
   /** Returns how long to pause before the next step. */
@@ -60,6 +69,7 @@ class Watcher {
     if (performance.now() - startedAt < HEALTHY_WATCH_MS) throw new Error('the watch closed at once');
     if (this.#failures > 0) this.#context.log.info({ resource: this.#table.name }, 'watch recovered');
     this.#failures = 0;
+    this.#relisted = false;
     this.#table.confirm();
     return 0;
   }
@@ -85,8 +95,13 @@ class Watcher {
   #fail(error: unknown): number {
     const table = this.#table;
     table.restarts++;
+    if (needsRelist(error)) {
+      // The first such answer shows that the server is back. Only a repeat is a reason to hold off.
+      if (!this.#relisted) this.#failures = 0;
+      this.#relisted = true;
+      this.#version = undefined;
+    }
     this.#failures++;
-    if (needsRelist(error)) this.#version = undefined;
     const before = table.state;
     table.state = hasStatus(error, 403) ? 'forbidden' : 'failing';
     // Failures during a general outage say nothing about this resource, and must not hurry start-up.
