@@ -5,11 +5,12 @@ export const MAX_DEPTH = 100;
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
-const COMMA = 0x2c;
-// Setting this bit turns `[` into `{` and `]` into `}`.
-const CASE_BIT = 0x20;
-const OPEN = 0x7b;
-const CLOSE = 0x7d;
+
+const DEPTH_STEP = new Int8Array(256);
+const STARTS_VALUE = new Uint8Array(256);
+for (const byte of Buffer.from('[{')) DEPTH_STEP[byte] = 1;
+for (const byte of Buffer.from(']}')) DEPTH_STEP[byte] = -1;
+for (const byte of Buffer.from('[{,')) STARTS_VALUE[byte] = 1;
 
 function endOfString(bytes: Uint8Array, start: number): number {
   let at = start + 1;
@@ -21,15 +22,12 @@ function endOfString(bytes: Uint8Array, start: number): number {
 export function checkJsonShape(bytes: Uint8Array, maxValues: number): void {
   let depth = 0;
   let values = 0;
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at] ?? 0;
+  for (let at = 0; at < bytes.length && depth <= MAX_DEPTH && values <= maxValues; at++) {
+    const byte = bytes[at] as number;
     if (byte === QUOTE) at = endOfString(bytes, at);
-    else if (byte === COMMA) values++;
-    else if ((byte | CASE_BIT) === CLOSE) depth--;
-    else if ((byte | CASE_BIT) === OPEN) {
-      values++;
-      if (++depth > MAX_DEPTH) throw new InputError(`JSON is nested deeper than ${MAX_DEPTH} levels`);
-    }
+    depth += DEPTH_STEP[byte] as number;
+    values += STARTS_VALUE[byte] as number;
   }
+  if (depth > MAX_DEPTH) throw new InputError(`JSON is nested deeper than ${MAX_DEPTH} levels`);
   if (values > maxValues) throw new InputError(`JSON holds more than ${maxValues} values`);
 }

@@ -3,13 +3,17 @@ import { parseJson } from '../http/request.ts';
 
 const MARKER = Buffer.from(',"NodeNames":["');
 const PLAIN_NAMES = /^[-.\w]+(?:","[-.\w]+)*$/;
-const CLOSING = /"\]\}\s*$/;
+const CLOSING = /"\]\}[ \t\r\n]*$/;
 /** Past this, the general reader and its limits take over. 50,000 of the longest names fit. */
 const MAX_BYTES = 13_000_000;
+
+/** Twenty times the largest cluster that Kubernetes supports. */
+export const MAX_NODES = 100_000;
 
 export interface SplitBody {
   /** The request without its `NodeNames`. */
   readonly rest: Record<string, unknown>;
+  /** Cut off one past `MAX_NODES`. */
   readonly names: string[];
   /** The list as it was sent. No name in it needs escaping. */
   readonly namesJson: string;
@@ -29,7 +33,7 @@ export function splitNameList(body: Buffer): SplitBody | undefined {
   try {
     // This parses only if the marker stands at the top level, outside any string.
     const rest = parseJson(Buffer.concat([body.subarray(0, at), Buffer.from(',"NodeNames":null}')]));
-    return isRecord(rest) ? { rest, names: joined.split('","'), namesJson } : undefined;
+    return isRecord(rest) ? { rest, names: joined.split('","', MAX_NODES + 1), namesJson } : undefined;
   } catch {
     return undefined;
   }

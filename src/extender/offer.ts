@@ -3,10 +3,7 @@ import { InputError, isRecord, listOf, parse, stringMap } from '../cluster/input
 import { type Pod, readPod } from '../cluster/pods.ts';
 import { parseJson } from '../http/request.ts';
 import type { OfferedNodes } from '../locality/ranking.ts';
-import { splitNameList } from './name-list.ts';
-
-/** Twenty times the largest cluster that Kubernetes supports. */
-const MAX_NODES = 100_000;
+import { MAX_NODES, splitNameList } from './name-list.ts';
 
 /** A pod and the nodes that the scheduler offers it, in either request form. */
 export interface Offer extends OfferedNodes {

@@ -1,10 +1,11 @@
-import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import type { RequestListener, ServerResponse } from 'node:http';
 import express, { type Express } from 'express';
 import type { Logger } from 'pino';
 import { InputError } from '../cluster/input.ts';
 import { HttpError, readBody } from './request.ts';
 
-export type CallOutcome = 'ok' | 'not_ready' | 'bad_request' | 'error';
+export const CALL_OUTCOMES = ['ok', 'not_ready', 'bad_request', 'error'] as const;
+export type CallOutcome = (typeof CALL_OUTCOMES)[number];
 
 export interface Reply {
   /** Bytes are sent as they are, which spares large replies a second copy. */
@@ -16,7 +17,8 @@ export type Verb = (body: Buffer) => Promise<Reply>;
 
 export interface Telemetry {
   readonly log: Logger;
-  onCall(verb: string, outcome: CallOutcome, seconds: number): void;
+  /** Returns the recorder of one verb's calls. */
+  callsTo(verb: string): (outcome: CallOutcome, seconds: number) => void;
   onRejections(reason: string, nodes: number): void;
 }
 
@@ -61,30 +63,35 @@ function fail(response: ServerResponse, error: unknown, log: Logger): CallOutcom
   return 'bad_request';
 }
 
+function handlerOf(name: string, verb: Verb, limitMiB: number, telemetry: Telemetry): RequestListener {
+  const record = telemetry.callsTo(name);
+  return async (request, response) => {
+    const startedAt = performance.now();
+    let outcome: CallOutcome;
+    try {
+      const reply = await verb(await readBody(request, limitMiB));
+      send(response, 200, reply.json);
+      outcome = reply.outcome ?? 'ok';
+    } catch (error) {
+      outcome = fail(response, error, telemetry.log);
+    }
+    record(outcome, (performance.now() - startedAt) / 1000);
+  };
+}
+
 /** Serves each verb at `POST /<name>`. */
 export function serveVerbs(
   verbs: Record<string, Verb>,
   limitMiB: number,
   telemetry: Telemetry,
 ): RequestListener {
-  const handlerOf =
-    (name: string, verb: Verb) => async (request: IncomingMessage, response: ServerResponse) => {
-      const startedAt = performance.now();
-      let outcome: CallOutcome;
-      try {
-        const reply = await verb(await readBody(request, limitMiB));
-        send(response, 200, reply.json);
-        outcome = reply.outcome ?? 'ok';
-      } catch (error) {
-        outcome = fail(response, error, telemetry.log);
-      }
-      telemetry.onCall(name, outcome, (performance.now() - startedAt) / 1000);
-    };
-  const handlers = new Map(Object.entries(verbs).map(([name, verb]) => [`/${name}`, handlerOf(name, verb)]));
+  const handlers = new Map(
+    Object.entries(verbs).map(([name, verb]) => [`/${name}`, handlerOf(name, verb, limitMiB, telemetry)]),
+  );
   const app = createApp('post', handlers);
   // Express's router costs as much as a whole small call, so an exact match goes straight to its handler.
   return (request, response) => {
     const handler = request.method === 'POST' ? handlers.get(request.url ?? '') : undefined;
-    void (handler ?? app)(request, response);
+    (handler ?? app)(request, response);
   };
 }

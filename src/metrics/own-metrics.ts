@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { Telemetry } from '../http/routes.ts';
+import { CALL_OUTCOMES, type Telemetry } from '../http/routes.ts';
 import type { LocalityIndex } from '../locality/locality-index.ts';
 
 const LATENCY_BUCKETS = [
@@ -125,9 +125,14 @@ export function createOwnMetrics(index: LocalityIndex, version: string, live: bo
   });
   return {
     registry,
-    onCall(verb, outcome, seconds) {
-      calls.inc({ verb, outcome });
-      latency.observe({ verb }, seconds);
+    callsTo(verb) {
+      // Series start at zero, or a rate would miss the first burst.
+      for (const outcome of CALL_OUTCOMES) calls.inc({ verb, outcome }, 0);
+      latency.zero({ verb });
+      return (outcome, seconds) => {
+        calls.inc({ verb, outcome });
+        latency.observe({ verb }, seconds);
+      };
     },
     onRejections: (reason, nodes) => rejections.inc({ reason }, nodes),
   };

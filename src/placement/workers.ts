@@ -12,8 +12,8 @@ export function inConflict(one: Tenant, other: Tenant): boolean {
 }
 
 export function workerStanding(worker: WorkerNeeds, node: Candidate): Standing {
-  if (node.tenants.some((tenant) => inConflict(worker, tenant))) return CONFLICT;
   if (worker.cacheable?.(node) === false) return UNCACHEABLE;
+  if (node.tenants.some((tenant) => inConflict(worker, tenant))) return CONFLICT;
   if (worker.readerNodes.has(node.name)) return HAS_READERS;
   return node.tenants.length === 0 ? FREE : SHARED;
 }

@@ -1,34 +1,33 @@
 import type { Standing } from '../../placement/model.ts';
 import type { CreateSystem } from '../system.ts';
 import { namesIfUp, standingsFor, volumeLocation, volumeReports } from '../volumes.ts';
-import { REPLICAS, type Replica, VOLUMES } from './objects.ts';
+import { type LonghornVolume, REPLICAS, VOLUMES } from './objects.ts';
 
 const NAME = 'longhorn';
 const DRIVER = 'driver.longhorn.io';
 
 const HEALTHY: Standing = { score: 10, reason: 'has a healthy replica', copy: 'serving' };
-const FIRST_REPLICA: Standing = {
-  score: 7,
-  reason: 'will have a replica of the new volume',
-  copy: 'starting',
-};
+const FIRST_REPLICA: Standing = { score: 7, reason: 'has a replica of the new volume', copy: 'starting' };
 
 export const createLonghorn: CreateSystem = (cluster) => {
   const volumes = cluster.table(VOLUMES);
   const volumesByName = volumes.groupBy((volume) => [volume.name]);
   const replicasByVolume = cluster.table(REPLICAS).groupBy((replica) => [replica.volumeName]);
 
-  const nodesWith = (state: Replica['state'], volumeName: string | undefined): string[] => {
-    const replicas = replicasByVolume.get(volumeName).filter((replica) => replica.state === state);
-    return namesIfUp(replicas.map(({ nodeName }) => cluster.nodes.get(nodeName ?? '')));
-  };
+  /** No replica is marked healthy before the first attach, so until then the empty ones stand for the volume. */
+  function copiesOf(name: string, volume: LonghornVolume | undefined): { isNew: boolean; nodes: string[] } {
+    const replicas = replicasByVolume.get(name);
+    const isNew = volume?.blank === true && replicas.every(({ state }) => state === 'empty');
+    const whole = replicas.filter(({ state }) => isNew || state === 'healthy');
+    return { isNew, nodes: namesIfUp(whole.map(({ nodeName }) => cluster.nodes.get(nodeName ?? ''))) };
+  }
 
-  const reports = volumeReports(cluster, NAME, volumes, ({ name, bytes, robustness, desiredReplicas }) => ({
-    name,
-    bytes,
-    phase: robustness,
-    desiredReplicas,
-    healthyNodes: nodesWith('healthy', name),
+  const reports = volumeReports(cluster, NAME, volumes, (volume) => ({
+    name: volume.name,
+    bytes: volume.bytes,
+    phase: volume.robustness,
+    desiredReplicas: volume.desiredReplicas,
+    healthyNodes: copiesOf(volume.name, volume).nodes,
   }));
 
   return {
@@ -41,15 +40,12 @@ export const createLonghorn: CreateSystem = (cluster) => {
       const handle = cluster.volumeOf(claim)?.handle;
       const [volume] = volumesByName.get(handle);
       if (!handle || volumes.absent || volume?.indirect) return undefined;
-      // No replica turns healthy before the first attach, so waiting for one would never end.
-      const isNew = volume?.blank && replicasByVolume.get(handle).every(({ state }) => state === 'empty');
-      const standings = new Map(
-        isNew
-          ? standingsFor(nodesWith('empty', handle), FIRST_REPLICA)
-          : standingsFor(nodesWith('healthy', handle), HEALTHY),
-      );
-      const unplaced = isNew && standings.size === 0;
-      return volumeLocation(NAME, claim, { bytes: volume?.bytes ?? claim.bytes, standings, unplaced });
+      const { isNew, nodes } = copiesOf(handle, volume);
+      return volumeLocation(NAME, claim, {
+        bytes: volume?.bytes ?? claim.bytes,
+        standings: new Map(standingsFor(nodes, isNew ? FIRST_REPLICA : HEALTHY)),
+        unplaced: isNew && nodes.length === 0,
+      });
     },
   };
 };

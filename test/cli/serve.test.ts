@@ -1,0 +1,139 @@
+import { once } from 'node:events';
+import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import http from 'node:http';
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import tls from 'node:tls';
+import { afterAll, expect, it } from 'vitest';
+import { cacheward, startCacheward } from '../support/cacheward.ts';
+import { certificateFolder } from '../support/certificates.ts';
+import { kubeconfigFile } from '../support/control-plane.ts';
+import { pod, range } from '../support/objects.ts';
+import { cleanUp, freePort, until } from '../support/processes.ts';
+import { realisticNode } from '../support/realistic.ts';
+
+const SNAPSHOT = '--snapshot=examples/cluster.yaml';
+const BODY = readFileSync('examples/request.json');
+const heapOf = (mebibytes) => ({ env: { NODE_OPTIONS: `--max-old-space-size=${mebibytes}` } });
+const request = (server, options) =>
+  http.request(`${server.extender}/prioritize`, { method: 'POST', ...options });
+afterAll(cleanUp);
+
+async function replyTo(sent) {
+  const [response] = await once(sent, 'response');
+  return { status: response.statusCode, headers: response.headers, body: await text(response) };
+}
+
+it('is live but not ready while the API server cannot be reached', async () => {
+  const kubeconfig = kubeconfigFile({ server: `https://127.0.0.1:${await freePort()}` }, {});
+  const server = await startCacheward([`--kubeconfig=${kubeconfig}`], { waitForSync: false });
+  await until(() => server.stderr.includes('ECONNREFUSED'));
+  expect([
+    (await fetch(`${server.metrics}/healthz`)).status,
+    (await fetch(`${server.metrics}/readyz`)).status,
+  ]).toEqual([200, 503]);
+  expect((await server.series()).cacheward_ready).toBe(0);
+  expect(await server.stop()).toBe(0);
+});
+
+it('says so when its port is taken', async () => {
+  const { host } = new URL((await startCacheward([SNAPSHOT])).extender);
+  expect(await cacheward(['serve', SNAPSHOT, `--listen=${host}`])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`cannot listen on ${host}`),
+  });
+});
+
+it('on SIGTERM under load, finishes the calls that have begun and exits 0', async () => {
+  const server = await startCacheward([SNAPSHOT]);
+  const agent = new http.Agent({ keepAlive: true });
+  const statuses = [];
+  const load = range(8, async () => {
+    for (let calls = 0; calls < 100_000; calls++)
+      statuses.push((await replyTo(request(server, { agent }).end(BODY))).status);
+  }).map((loop) => loop.catch((error) => error.code));
+  const slow = request(server, { headers: { 'content-length': BODY.length } });
+  slow.write(BODY.subarray(0, 10));
+  await until(() => statuses.length > 500);
+
+  const exited = server.stop();
+  await until(() => server.stderr.includes('draining'));
+  expect(await replyTo(slow.end(BODY.subarray(10)))).toMatchObject({
+    status: 200,
+    body: expect.stringContaining('"Score":10'),
+  });
+  expect([await exited, new Set(statuses)]).toEqual([0, new Set([200])]);
+  for (const ending of await Promise.all(load)) expect(ending).toMatch(/^E(CONNREFUSED|CONNRESET|PIPE)$/);
+  expect(server.logs().map(({ msg }) => msg)).toEqual(['listening', 'draining']);
+});
+
+it("drops a stalled upload, but keeps the scheduler's idle connection", async () => {
+  const server = await startCacheward([SNAPSHOT]);
+  const agent = new http.Agent({ keepAlive: true });
+  const { headers, body } = await replyTo(request(server, { agent }).end(BODY));
+  expect([headers['keep-alive'], Number(headers['content-length'])]).toEqual(['timeout=120', body.length]);
+
+  const stalled = connect(new URL(server.extender).port, '127.0.0.1');
+  stalled.write('POST /filter HTTP/1.1\r\nHost: test\r\nContent-Length: 1000\r\n\r\n{');
+  expect(await text(stalled)).toContain('408');
+  await sleep(1500);
+  const again = request(server, { agent }).end(BODY);
+  expect([(await replyTo(again)).status, again.reusedSocket]).toEqual([200, true]);
+});
+
+it('refuses bodies past its limits under a small heap, and goes on serving', async () => {
+  const server = await startCacheward([SNAPSHOT], heapOf(64));
+  const announced = request(server, { headers: { 'content-length': 2 ** 33 } });
+  announced.on('error', () => undefined).flushHeaders();
+  expect(await replyTo(announced)).toMatchObject({ status: 413, body: expect.stringContaining('128 MiB') });
+  const refusals = [
+    ['['.repeat(100_000_000), 'nested deeper'],
+    [`[${'{},'.repeat(30_000_000)}{}]`, 'more than 8000000 values'],
+    [`{"Pod":{},"NodeNames":[${'"a",'.repeat(3_000_000)}"a"]}`, 'more than 100000 nodes'],
+  ];
+  for (const [body, cause] of refusals) {
+    expect(await replyTo(request(server).end(body))).toMatchObject({
+      status: 400,
+      body: expect.stringContaining(cause),
+    });
+  }
+  expect((await replyTo(request(server).end(BODY))).status).toBe(200);
+});
+
+it('takes 5,000 whole nodes within the heap that the chart allows', async () => {
+  const server = await startCacheward([SNAPSHOT], heapOf(512));
+  const body = JSON.stringify({
+    Pod: pod('any'),
+    Nodes: { items: range(5000, (at) => realisticNode(`n${at}`)) },
+  });
+  expect(body.length).toBeGreaterThan(50_000_000);
+  expect(
+    (await (await fetch(`${server.extender}/filter`, { method: 'POST', body })).json()).Nodes.items,
+  ).toHaveLength(5000);
+});
+
+it("reloads the webhook's certificate, and keeps the last good one while a rotation is half done", async () => {
+  const [folder, next] = [await certificateFolder(), await certificateFolder()];
+  const server = await startCacheward([
+    SNAPSHOT,
+    '--webhook-listen=127.0.0.1:0',
+    `--webhook-cert-dir=${folder}`,
+  ]);
+  async function isSignedBy(signer) {
+    const socket = tls.connect({
+      host: '127.0.0.1',
+      port: new URL(server.webhook).port,
+      ca: readFileSync(`${signer}/ca.crt`),
+    });
+    return once(socket, 'secureConnect').then(
+      () => Boolean(socket.end()),
+      () => false,
+    );
+  }
+  writeFileSync(`${folder}/tls.crt`, readFileSync(`${next}/tls.crt`));
+  await until(() => server.stderr.includes('keeping the last good certificate'));
+  expect([await isSignedBy(folder), await isSignedBy(next)]).toEqual([true, false]);
+  copyFileSync(`${next}/tls.key`, `${folder}/tls.key`);
+  await expect.poll(() => isSignedBy(next)).toBe(true);
+});
