@@ -1,0 +1,104 @@
+import {
+  boundClaim,
+  cachedOn,
+  node,
+  plain,
+  pod,
+  range,
+  runtime,
+  runtimeStatus,
+} from '../test/support/objects.ts';
+
+const WORKERS_PER_DATASET = 4;
+const ZONES = 10;
+
+let seed = 1;
+
+/** Seeded, so that every run meets the same cluster. */
+export function randomBelow(limit) {
+  seed = (seed * 48_271) % 2_147_483_647;
+  return seed % limit;
+}
+
+export function shuffled(items) {
+  return items
+    .map((item) => [randomBelow(2 ** 30), item])
+    .sort(([a], [b]) => a - b)
+    .map(([, item]) => item);
+}
+
+export const CACHE_STATES = {
+  cached: '108.00GiB',
+  cacheCapacity: '204.00GiB',
+  cachedPercentage: '75.0%',
+  cacheHitRatio: '91.0%',
+  localHitRatio: '80.0%',
+  remoteHitRatio: '11.0%',
+  cacheThroughputRatio: '95.0%',
+  localThroughputRatio: '90.0%',
+  remoteThroughputRatio: '5.0%',
+};
+
+function datasetObjects(nodeNames, at) {
+  const status = { cacheStates: CACHE_STATES, ufsTotal: '144.00GiB', fileNum: '1281167' };
+  const spec = { tieredstore: { levels: [{ mediumtype: 'MEM', quota: '2Gi' }] } };
+  return [
+    cachedOn(`set-${at}`, nodeNames, { placement: 'Shared', status }),
+    runtime('AlluxioRuntime', `set-${at}`, {
+      spec,
+      status: runtimeStatus({ desired: WORKERS_PER_DATASET, cacheStates: CACHE_STATES }),
+    }),
+  ];
+}
+
+/** Nodes with names as long as a cloud's, in ten zones, and datasets on four random nodes each. */
+export function makeCluster({ nodes, datasets, otherClaims = 0, makeNode = node }) {
+  const names = range(
+    nodes,
+    (at) => `ip-10-${at >> 8}-${at % 256}-${100 + (at % 89)}.eu-west-1.compute.internal`,
+  );
+  const zoneAt = (at) => `zone-${at % ZONES}`;
+  const caches = range(datasets, () => {
+    const picked = new Set();
+    while (picked.size < WORKERS_PER_DATASET) picked.add(names[randomBelow(nodes)]);
+    return [...picked];
+  });
+  const labels = new Map(names.map((name) => [name, {}]));
+  for (const [at, holders] of caches.entries())
+    for (const name of holders) labels.get(name)[`fluid.io/s-ml-set-${at}`] = 'true';
+  const objects = [
+    names.map((name, at) =>
+      makeNode(name, {
+        zone: zoneAt(at),
+        region: 'eu-west-1',
+        rack: `rack-${at % (nodes / 25)}`,
+        labels: labels.get(name),
+      }),
+    ),
+    caches.map(datasetObjects),
+    range(otherClaims, (at) => boundClaim(`apps/disk-${at}`, 'disk.example.com')),
+  ].flat(4);
+  return { names, zoneAt, caches, objects };
+}
+
+let pods = 0;
+
+/** A Job's pod as the scheduler sends it: about 2.5 kB, and never the same twice. */
+export function trainingPod(claims, options = {}) {
+  const given = plain(
+    pod(`train-${pods++}`, { claims, cpu: '100m', labels: { 'job-name': `train-${pods >> 3}` }, ...options }),
+  );
+  const env = range(15, (at) => ({ name: `SETTING_${at}`, value: `value-${pods}-${at}` }));
+  const fieldsV1 = Object.fromEntries(
+    env.map(({ name }) => [`k:{"name":"${name}"}`, { '.': {}, 'f:name': {}, 'f:value': {} }]),
+  );
+  given.metadata.managedFields = [
+    { manager: 'job-controller', operation: 'Update', apiVersion: 'v1', fieldsType: 'FieldsV1', fieldsV1 },
+  ];
+  given.spec.containers[0].env = env;
+  given.spec.volumes.push({
+    name: 'token',
+    projected: { sources: [{ configMap: { name: 'kube-root-ca.crt' } }] },
+  });
+  return given;
+}

@@ -1,0 +1,67 @@
+import { readFileSync } from 'node:fs';
+import autocannon from 'autocannon';
+import { findPrograms } from '../test/support/programs.ts';
+
+export function required(names) {
+  return findPrograms(names) ?? process.exit(1);
+}
+
+export function progress(message) {
+  process.stderr.write(`[${Math.round(performance.now() / 1000)} s] ${message}\n`);
+}
+
+export const quantile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
+export const median = (values) => quantile(values, 0.5);
+export const figure = (value) => String(Number(value.toPrecision(value < 100 ? 2 : 3)));
+export const times = (ratio) => `${ratio.toFixed(1)}×`;
+
+export function printTable(title, header, rows) {
+  const lines = [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
+  process.stdout.write(`\n## ${title}\n\n${lines.join('\n')}\n`);
+}
+
+export function memoryOf({ pid }) {
+  const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+  const mebibytes = (field) => Math.round(Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)[1]) / 1024);
+  return { resident: mebibytes('VmRSS'), peak: mebibytes('VmHWM') };
+}
+
+export async function timed(work) {
+  const startedAt = performance.now();
+  const result = await work();
+  return [performance.now() - startedAt, result];
+}
+
+/**
+ * Runs `steps` in order, `rounds` times, on one connection as the scheduler does. A step makes its body from
+ * a context that lasts for the round, and checks its reply. Returns each round's time in milliseconds.
+ */
+export async function timeCalls(url, steps, rounds) {
+  const durations = [];
+  const failures = [];
+  const requests = steps.map(({ verb, body, check }) => ({
+    method: 'POST',
+    path: `/${verb}`,
+    setupRequest: (request, context) => ({ ...request, body: body(context) }),
+    onResponse(status, text, context) {
+      if (status !== 200 || !check(JSON.parse(text), context))
+        failures.push(`/${verb}: ${status} ${text.slice(0, 300)}`);
+    },
+  }));
+  const run = autocannon({
+    url,
+    requests,
+    connections: 1,
+    amount: rounds * steps.length,
+    sampleInt: 50,
+    timeout: 60,
+  });
+  run.on('response', (_client, _status, _bytes, milliseconds) => durations.push(milliseconds));
+  const { errors } = await run;
+  if (errors > 0 || failures.length > 0)
+    throw new Error(`${errors} calls failed and ${failures.length} were wrong. ${failures[0]}`);
+  return Array.from({ length: rounds }, (_, round) =>
+    durations.slice(round * steps.length, (round + 1) * steps.length).reduce((sum, each) => sum + each),
+  );
+}

@@ -1,0 +1,117 @@
+import assert from 'node:assert';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startCacheward } from '../../test/support/cacheward.ts';
+import { pod, range, worker } from '../../test/support/objects.ts';
+import { output, until } from '../../test/support/processes.ts';
+import { realisticNode } from '../../test/support/realistic.ts';
+import { ordersOf, podCalls, readersOf } from '../calls.ts';
+import { makeCluster } from '../cluster.ts';
+import { liveCluster, startChurn } from '../live.ts';
+import {
+  figure,
+  median,
+  memoryOf,
+  printTable,
+  progress,
+  quantile,
+  timeCalls,
+  timed,
+  times,
+} from '../measure.ts';
+
+const CALLS_PER_TURN = 4000;
+
+async function scrapes(server) {
+  const scrape = async () =>
+    Number(await output('curl', ['-sfo', '/dev/null', '-w', '%{time_total}', `${server.metrics}/metrics`])) *
+    1000;
+  const [first, durations, waits] = [await scrape(), [], []];
+  // The smallest call that there is: how long it waits is how long the event loop was held.
+  const ping = {
+    verb: 'filter',
+    body: () => '{"Pod":{},"NodeNames":["a"]}',
+    check: ({ NodeNames }) => NodeNames.length === 1,
+  };
+  await timeCalls(server.extender, [ping], 3000);
+  for (const _ of range(20, Number)) {
+    durations.push(await scrape());
+    const [pings] = await Promise.all([timeCalls(server.extender, [ping], 1500), scrape()]);
+    waits.push(Math.max(...pings));
+  }
+  const series = Object.keys(await server.series()).length;
+  return [
+    [
+      `A scrape of ${series.toLocaleString('en')} series, median (the first)`,
+      `${figure(median(durations))} ms (${figure(first)})`,
+    ],
+    [
+      'Longest wait of a call during a scrape, median (worst of 20)',
+      `${figure(median(waits))} ms (${figure(Math.max(...waits))})`,
+    ],
+  ];
+}
+
+async function freshness(plane, cluster, server) {
+  const delays = [];
+  for (const [at, [name]] of cluster.caches.slice(-300).entries()) {
+    const key = `set-${cluster.caches.length - 300 + at}`;
+    const score = async () => (await server.scores(pod('probe', { claims: [key] }), [name]))[name];
+    assert.equal(await score(), 10);
+    const changed = () => until(async () => (await score()) < 10, { everyMs: 1 });
+    const status = { conditions: [{ type: 'Ready', status: 'False' }] };
+    delays.push(
+      (await timed(() => Promise.all([plane.kube.patch(worker(key, name), { status }), changed()])))[0],
+    );
+  }
+  return [['From sending a change to the changed answer, p99', `${figure(quantile(delays, 0.99))} ms`]];
+}
+
+async function underLoad(plane, cluster, server) {
+  const [call] = podCalls(
+    'shortlist',
+    ordersOf(cluster.names),
+    readersOf(cluster, { among: cluster.caches.length / 2 }),
+  );
+  const measure = () => timeCalls(server.extender, [call], CALLS_PER_TURN);
+  await measure();
+  const [idle, loaded, rates] = [[], [], []];
+  for (const turn of [1, 2, 3]) {
+    progress(`large: calls under load, turn ${turn} of 3`);
+    await sleep(2000);
+    idle.push(...(await measure()));
+    const stop = await startChurn(plane, cluster, { perSecond: 500, metrics: server.metrics });
+    loaded.push(...(await measure()));
+    rates.push(await stop());
+  }
+  const [quiet, busy] = [idle, loaded].map((each) => quantile(each, 0.99));
+  return [
+    ['`/shortlist`, idle: p99 (median)', `${figure(quiet)} ms (${figure(median(idle))})`],
+    [
+      `The same, with ${Math.round(median(rates))} changes and a scrape each second`,
+      `${figure(busy)} ms (${figure(median(loaded))}), ${times(busy / quiet)} idle`,
+    ],
+  ];
+}
+
+export async function large() {
+  const cluster = makeCluster({ nodes: 5000, datasets: 2000, otherClaims: 20_000, makeNode: realisticNode });
+  const plane = await liveCluster(cluster);
+  cluster.objects = [];
+  await sleep(5000);
+  progress('large: start-up, scrapes and freshness');
+  const [readyMs, server] = await timed(() => startCacheward([`--kubeconfig=${plane.kubeconfig}`]));
+  const { resident, peak } = memoryOf(server);
+  const rows = [
+    ['From start to ready', `${figure(readyMs / 1000)} s`],
+    ['Resident when ready (peak)', `${resident} MiB (${peak})`],
+    ...(await scrapes(server)),
+    ...(await freshness(plane, cluster, server)),
+    ...(await underLoad(plane, cluster, server)),
+  ];
+  const after = memoryOf(server);
+  printTable(
+    'A large live cluster',
+    ['Measure', 'Result'],
+    [...rows, ['Resident after all of this (peak)', `${after.resident} MiB (${after.peak})`]],
+  );
+}

@@ -1,0 +1,39 @@
+import { snapshotFile, startCacheward } from '../../test/support/cacheward.ts';
+import { ordersOf, podCalls, readersOf } from '../calls.ts';
+import { makeCluster } from '../cluster.ts';
+import { figure, median, memoryOf, printTable, progress, timeCalls, timed, times } from '../measure.ts';
+
+const MEASURES = ['Start to ready, ms', 'Peak resident, MiB', "A pod's two calls, ms", 'A scrape, ms'];
+
+async function measureAt(factor) {
+  progress(`scale: ${factor} times the usual size`);
+  const cluster = makeCluster({
+    nodes: 5000 * factor,
+    datasets: 2000 * factor,
+    otherClaims: 20_000 * factor,
+  });
+  const file = snapshotFile(cluster.objects);
+  const [readyMs, server] = await timed(() => startCacheward([`--snapshot=${file}`]));
+  const calls = await timeCalls(
+    server.extender,
+    podCalls('shortlist', ordersOf(cluster.names), readersOf(cluster)),
+    300,
+  );
+  const scrape = async () => (await fetch(`${server.metrics}/metrics`)).body.pipeTo(new WritableStream());
+  const scrapes = [];
+  for (let count = 0; count < 5; count++) scrapes.push((await timed(scrape))[0]);
+  const { peak } = memoryOf(server);
+  await server.stop();
+  return [readyMs, peak, median(calls), median(scrapes)];
+}
+
+export async function scale() {
+  const [usual, tenfold] = [await measureAt(1), await measureAt(10)];
+  const rows = MEASURES.map((name, at) => [
+    name,
+    figure(usual[at]),
+    figure(tenfold[at]),
+    times(tenfold[at] / usual[at]),
+  ]);
+  printTable('Ten times the size', ['Measure', '5,000 nodes', '50,000 nodes', 'Growth'], rows);
+}
