@@ -19,12 +19,14 @@ function describe(issue: v.BaseIssue<unknown>, root: string): string {
   return `${place} must be ${issue.message || issue.expected?.toLowerCase()}`;
 }
 
+const FIRST_ISSUE = { abortEarly: true, message: () => '' };
+
 export function parse<Schema extends v.GenericSchema>(
   schema: Schema,
   value: unknown,
   root = '',
 ): v.InferOutput<Schema> {
-  const result = v.safeParse(schema, value, { abortEarly: true, message: () => '' });
+  const result = v.safeParse(schema, value, FIRST_ISSUE);
   if (!result.success) throw new InputError(describe(result.issues[0], root));
   return result.output;
 }
@@ -48,18 +50,34 @@ export const stringMap = v.nullish(
   NO_LABELS,
 );
 
+/** Most of a schema is absent from most objects, so what absence means is worked out once. */
+function orEmpty<Output>(
+  schema: v.GenericSchema<unknown, Output>,
+  empty: unknown,
+): v.GenericSchema<unknown, Output> {
+  const absent = v.safeParse(schema, empty);
+  if (!absent.success) return v.nullish(schema, () => empty) as v.GenericSchema<unknown, Output>;
+  const meaning = Object.freeze(absent.output);
+  return v.pipe(
+    v.nullish(schema, null),
+    v.transform((value) => value ?? meaning),
+  );
+}
+
 export function listOf<Item extends v.GenericSchema>(
   item: Item,
-): v.GenericSchema<unknown, v.InferOutput<Item>[]> {
-  return v.nullish(v.array(item), []);
+): v.GenericSchema<unknown, readonly v.InferOutput<Item>[]> {
+  return orEmpty(v.array(item), []);
 }
 
 /** An object that reads as empty when it is absent. */
 export function section<Entries extends v.ObjectEntries>(
   entries: Entries,
 ): v.GenericSchema<unknown, v.InferOutput<v.ObjectSchema<Entries, undefined>>> {
-  const schema: v.GenericSchema = v.object(entries);
-  return v.nullish(schema, {}) as never;
+  return orEmpty(
+    v.object(entries) as v.GenericSchema<unknown, v.InferOutput<v.ObjectSchema<Entries, undefined>>>,
+    {},
+  );
 }
 
 export const requirement = v.object({ key: v.string(), operator: v.string(), values: listOf(v.string()) });

@@ -1,5 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { groupInto } from './groups.ts';
 import { InputError } from './input.ts';
 import { fileError, type Manifest, readManifests, STANDARD_INPUT } from './manifests.ts';
 import { groupOf, isCustom, type ResourceType } from './resource.ts';
@@ -36,8 +37,10 @@ export function isOfType(manifest: Manifest, type: ResourceType): boolean {
 
 /** Fills the tables as a list from the API server would. Of two copies of an object, the later counts. */
 export function loadSnapshot(tables: readonly Table<unknown>[], manifests: readonly Manifest[]): void {
+  const byKind = groupInto(manifests, ({ kind }) => kind);
   for (const table of tables) {
-    const own = manifests.filter((manifest) => isOfType(manifest, table.resource));
+    const own =
+      byKind.get(table.resource.kind)?.filter((manifest) => isOfType(manifest, table.resource)) ?? [];
     const staged = new Map<string, unknown>();
     for (const manifest of own) table.stage(staged, manifest);
     table.replace(staged, own.length === 0 && isCustom(table.resource) ? 'absent' : 'loaded');

@@ -3,33 +3,10 @@ import type { LocalityIndex } from '../locality/locality-index.ts';
 import type { Resolution } from '../locality/resolver.ts';
 import { REJECTION } from '../placement/reasons.ts';
 import { defaultSampleSize, pickOne, shortlist, survivors } from '../placement/shortlist.ts';
-import { rejectionIn } from '../placement/verdict.ts';
-import { escapedName, type Offer, readOffer } from './offer.ts';
+import { filterReply } from './filter-reply.ts';
+import { type Offer, readOffer } from './offer.ts';
 
-const NOT_READY = { json: JSON.stringify({ Error: REJECTION.notSynced }), outcome: 'not_ready' } as const;
-
-function keptJson({ names, nodes, namesJson }: Offer, kept: readonly number[]): string {
-  if (nodes) return `"Nodes":{"items":${JSON.stringify(kept.map((at) => nodes[at]))}}`;
-  const keptAll = kept.length === names.length;
-  return `"NodeNames":${(keptAll && namesJson) || JSON.stringify(kept.map((at) => names[at]))}`;
-}
-
-function rejectionsJson(offer: Offer, verdicts: Uint16Array, telemetry: Telemetry): string {
-  const namesByReason = new Map<string, string[]>();
-  for (let at = 0; at < verdicts.length; at++) {
-    const reason = rejectionIn(verdicts[at] as number);
-    if (reason === undefined) continue;
-    if (!namesByReason.has(reason)) namesByReason.set(reason, []);
-    namesByReason.get(reason)?.push(escapedName(offer, at));
-  }
-  const entries = [...namesByReason].map(([reason, names]) => {
-    telemetry.onRejections(reason, names.length);
-    const value = `":${JSON.stringify(reason)}`;
-    return `"${names.join(`${value},"`)}${value}`;
-  });
-  // Unresolvable, because evicting a pod does not bring data to a node.
-  return `"FailedNodes":{},"FailedAndUnresolvableNodes":{${entries.join(',')}}`;
-}
+const NOT_READY = { json: [JSON.stringify({ Error: REJECTION.notSynced })], outcome: 'not_ready' } as const;
 
 function costOn({ uses }: Resolution, nodeName: string): number {
   return uses.reduce((sum, { source }) => sum + (source.costOn?.(nodeName) ?? 0), 0);
@@ -44,8 +21,7 @@ export function createFilter(index: LocalityIndex, telemetry: Telemetry, trim: b
     turn++;
     if (needs.contested) {
       const picked = pickOne(verdicts, turn, (at) => costOn(needs, names[at] as string));
-      // Copied, because an offered name is a slice that would keep the whole request alive.
-      for (const at of picked) cluster.reservations.hold(pod, structuredClone(names[at] as string));
+      for (const at of picked) cluster.reservations.hold(pod, names[at] as string);
       return picked;
     }
     if (!trim || !cluster.synced) return survivors(verdicts);
@@ -67,8 +43,7 @@ export function createFilter(index: LocalityIndex, telemetry: Telemetry, trim: b
       // calls `/filter`, reads an error as a pass, so there a hard rule has to reject.
       if (!cluster.synced && index.needsIndex(wishes) && (trim || !ranking.needs.refusal)) return NOT_READY;
       const verdicts = ranking.verdictsFor(offer);
-      const kept = keptJson(offer, choose(offer, ranking.needs, verdicts));
-      return { json: `{${kept},${rejectionsJson(offer, verdicts, telemetry)},"Error":""}` };
+      return filterReply(offer, verdicts, choose(offer, ranking.needs, verdicts), telemetry);
     });
   };
 }

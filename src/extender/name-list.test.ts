@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { splitNameList } from './name-list.ts';
+import { splitNameList, toNameList } from './name-list.ts';
 
 function agreesWithJsonParse(text) {
   const split = splitNameList(Buffer.from(text));
   if (!split) return false;
-  expect({ ...split.rest, NodeNames: split.names }).toEqual(JSON.parse(text));
-  expect(JSON.parse(split.namesJson)).toEqual(split.names);
+  expect({ ...split.rest, NodeNames: split.list.names }).toEqual(JSON.parse(text));
+  expect(split.list).toEqual(toNameList(split.list.names));
   return true;
 }
 
@@ -64,3 +64,17 @@ it.each([
   '[{"a":1,"NodeNames":["a"]}',
   '{"a":1,"NodeNames":["a"]}\f',
 ])('declines %j', (text) => expect(splitNameList(Buffer.from(text))).toBeUndefined());
+
+it('tells apart names that share a prefix, in any order, through more names than it remembers', () => {
+  for (let batch = 0; batch < 8; batch++) {
+    const NodeNames = Array.from(
+      { length: 40_000 },
+      (_, at) => `${'n'.repeat(at % 9)}${(at * 7 + batch * 100_003) % 300_007}`,
+    );
+    for (const names of [NodeNames, NodeNames.toReversed()]) {
+      expect(
+        splitNameList(Buffer.from(JSON.stringify({ Pod: {}, NodeNames: names }))).list.names.join(),
+      ).toBe(names.join());
+    }
+  }
+});

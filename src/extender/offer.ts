@@ -3,15 +3,13 @@ import { InputError, isRecord, listOf, parse, stringMap } from '../cluster/input
 import { type Pod, readPod } from '../cluster/pods.ts';
 import { parseJson } from '../http/request.ts';
 import type { OfferedNodes } from '../locality/ranking.ts';
-import { MAX_NODES, splitNameList } from './name-list.ts';
+import { MAX_NODES, type NameList, splitNameList, toNameList } from './name-list.ts';
 
 /** A pod and the nodes that the scheduler offers it, in either request form. */
-export interface Offer extends OfferedNodes {
+export interface Offer extends OfferedNodes, NameList {
   readonly pod: Pod;
   /** Set when the scheduler sent whole nodes, and so wants whole nodes back. */
   readonly nodes?: readonly unknown[];
-  /** Set when no name needs escaping. */
-  readonly namesJson?: string;
 }
 
 export function readEnvelope(request: unknown): Record<string, unknown> & { Pod: Pod } {
@@ -37,7 +35,7 @@ function readWholeNodes(pod: Pod, list: unknown): Offer {
   return {
     pod,
     nodes: Array.isArray(nodes) ? nodes : [],
-    names: items.map(({ metadata }) => metadata.name),
+    ...toNameList(items.map(({ metadata }) => metadata.name)),
     labelsAt: (at) => items[at]?.metadata.labels,
   };
 }
@@ -45,15 +43,9 @@ function readWholeNodes(pod: Pod, list: unknown): Offer {
 export function readOffer(body: Buffer): Offer {
   const split = splitNameList(body);
   const { Pod: pod, NodeNames, Nodes } = readEnvelope(split?.rest ?? parseJson(body));
-  checkCount(split?.names ?? NodeNames);
-  if (split) return { pod, names: split.names, namesJson: split.namesJson };
-  if (NodeNames != null) return { pod, names: parse(nameList, NodeNames, 'NodeNames') };
+  checkCount(split?.list.names ?? NodeNames);
+  if (split) return { pod, ...split.list };
+  if (NodeNames != null) return { pod, ...toNameList(parse(nameList, NodeNames, 'NodeNames')) };
   if (Nodes != null) return readWholeNodes(pod, Nodes);
   throw new InputError('the body needs NodeNames or Nodes');
-}
-
-/** An offered name as it goes between JSON quotes. */
-export function escapedName({ names, namesJson }: Offer, at: number): string {
-  const name = names[at] as string;
-  return namesJson ? name : JSON.stringify(name).slice(1, -1);
 }

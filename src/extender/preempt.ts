@@ -34,6 +34,6 @@ export function createPreempt(index: LocalityIndex): Verb {
       const name = names[at] as string;
       return `${JSON.stringify(name)}:${JSON.stringify(parse(FORMS[form], candidates[name], `${form}.${name}`))}`;
     });
-    return { json: `{"NodeNameToMetaVictims":{${entries.join(',')}}}` };
+    return { json: ['{"NodeNameToMetaVictims":{', entries.join(','), '}}'] };
   };
 }

@@ -8,8 +8,8 @@ export const CALL_OUTCOMES = ['ok', 'not_ready', 'bad_request', 'error'] as cons
 export type CallOutcome = (typeof CALL_OUTCOMES)[number];
 
 export interface Reply {
-  /** Bytes are sent as they are, which spares large replies a second copy. */
-  readonly json: string | Buffer;
+  /** The pieces of one JSON value. */
+  readonly json: readonly (string | Buffer)[];
   readonly outcome?: CallOutcome;
 }
 
@@ -23,16 +23,13 @@ export interface Telemetry {
 }
 
 // The scheduler reuses a connection only when the reply has a length and nothing after the JSON value.
-function send(response: ServerResponse, status: number, json: string | Buffer): void {
-  response.writeHead(status, {
-    'content-type': 'application/json',
-    'content-length': Buffer.byteLength(json),
-  });
-  response.end(json);
+function send(response: ServerResponse, status: number, pieces: Reply['json']): void {
+  const body = Buffer.concat(pieces.map((piece) => (typeof piece === 'string' ? Buffer.from(piece) : piece)));
+  response.writeHead(status, { 'content-type': 'application/json', 'content-length': body.length }).end(body);
 }
 
 function sendError(response: ServerResponse, status: number, message: string): void {
-  send(response, status, JSON.stringify({ Error: message }));
+  send(response, status, [JSON.stringify({ Error: message })]);
 }
 
 /** An Express app whose last word on any request is a JSON error that lists what it serves. */

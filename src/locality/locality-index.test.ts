@@ -16,6 +16,7 @@ import {
   fusePod,
   inZones,
   node,
+  plain,
   pod,
   runtime,
   runtimeStatus,
@@ -23,6 +24,9 @@ import {
   workerLabels,
 } from '../../test/support/objects.ts';
 import * as volumes from '../../test/support/volume-objects.ts';
+
+import { readPod } from '../cluster/pods.ts';
+import { judge } from '../placement/judge.ts';
 
 const NAMES = ['a', 'b', 'c'];
 const perNode = (name, at) => [
@@ -128,3 +132,22 @@ it('skips a malformed object, says where it is wrong without quoting it, and kee
   ]);
   expect(await verdicts(index, pod('reader', { claims: ['one'] }))).toEqual({ a: 10 });
 });
+
+it('shares verdicts only among nodes that the rules cannot tell apart', () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.shuffledSubarray(OBJECTS, { minLength: 40 }),
+      fc.constantFrom(...PROBES),
+      async (objects, probe) => {
+        const { index } = liveIndex();
+        for (const object of [node('twin', { zone: 'x' }), node('bare'), ...objects]) deliver(index, object);
+        const names = [...index.roster.slots.keys()];
+        await index.rank(index.wishesOf(readPod(plain(probe))), (ranking) => {
+          expect([...ranking.verdictsFor({ names })]).toEqual(
+            names.map((name) => judge(ranking.needs, index.roster.candidate(name))),
+          );
+        });
+      },
+    ),
+    { numRuns: 500 },
+  ));

@@ -21,7 +21,7 @@ export interface IndexOptions extends TopologyKeys {
   readonly schedulerName: string;
 }
 
-const RANKING_CACHE_BYTES = 32 * 1024 * 1024;
+const RANKING_CACHE_BYTES = 16 * 1024 * 1024;
 
 /** The one index behind scheduling, admission, metrics and explanations. */
 export class LocalityIndex {

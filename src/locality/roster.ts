@@ -1,6 +1,7 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { NO_LABELS } from '../cluster/input.ts';
 import { topologyIn } from '../cluster/topology.ts';
+import { likenessOf } from '../placement/judge.ts';
 import type { Candidate } from '../placement/model.ts';
 import type { Labels } from '../placement/selector.ts';
 import type { CacheWorkers } from '../storage/system.ts';
@@ -12,6 +13,9 @@ export class Roster {
   readonly slots = new Map<string, number>();
   readonly changedAt: number[] = [];
   readonly #candidates: (Candidate | undefined)[] = [];
+  /** By slot. Zero until it is needed. */
+  readonly #likenesses: number[] = [];
+  readonly #likenessNumbers = new Map<string, number>();
   readonly #freeSlots: number[] = [];
   readonly #cluster: Cluster;
   readonly #workers: readonly CacheWorkers[];
@@ -40,12 +44,20 @@ export class Roster {
     return this.#candidates[slot];
   }
 
-  #describe(offeredName: string, offeredLabels: Labels): Candidate {
-    // The index's own copy of the name: an offered one is a slice that would keep a whole request alive.
-    const { name, labels } = this.#cluster.nodes.get(offeredName) ?? {
-      name: offeredName,
-      labels: offeredLabels,
-    };
+  /** A small number that nodes with the same `likenessOf` share. */
+  likenessAt(slot: number, name: string): number {
+    this.#likenesses[slot] ||= this.#numberOf(likenessOf(this.candidateAt(slot, name)));
+    return this.#likenesses[slot];
+  }
+
+  #numberOf(likeness: string): number {
+    const number = this.#likenessNumbers.get(likeness) ?? this.#likenessNumbers.size + 1;
+    this.#likenessNumbers.set(likeness, number);
+    return number;
+  }
+
+  #describe(name: string, offeredLabels: Labels): Candidate {
+    const labels = this.#cluster.nodes.get(name)?.labels ?? offeredLabels;
     const { rack, zone, region } = topologyIn(labels, this.#cluster.topologyKeys);
     return {
       name,
@@ -61,6 +73,7 @@ export class Roster {
     const slot = this.slots.get(name);
     if (slot === undefined) return;
     this.#candidates[slot] = undefined;
+    this.#likenesses[slot] = 0;
     this.changedAt[slot] = ++this.clock;
   }
 }

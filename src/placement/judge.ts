@@ -26,3 +26,17 @@ export function reasonsFor(needs: Needs, node: Candidate): string[] {
     ({ source }) => `${source.namespace}/${source.name}: ${standingOf(source, node).reason}`,
   );
 }
+
+/**
+ * The nodes that the needs name. Any two others with the same `likenessOf` get the same verdict. Returns
+ * nothing if the needs can tell nodes apart in more ways than that, as a selector does.
+ */
+export function namedNodesOf({ uses, worker, favours }: Needs): string[] | undefined {
+  if (worker || favours || uses.some(({ source }) => source.suitable || source.cacheable || source.obstacle))
+    return undefined;
+  return uses.flatMap(({ source }) => [...source.standings.keys()]);
+}
+
+export function likenessOf(node: Candidate): string {
+  return JSON.stringify([node.rack, node.zone, node.region, bystanderStanding(node).score]);
+}

@@ -49,13 +49,18 @@ function holdersAndNearest(verdicts: Uint16Array, turn: number): { holders: numb
  */
 export function shortlist(verdicts: Uint16Array, turn: number, sampleSize?: number): number[] {
   const { holders, others } = holdersAndNearest(verdicts, turn);
-  if (sampleSize === undefined) return holders.concat(others);
-  const kept = new Set([...holders, ...others]);
-  const rest = survivors(verdicts).filter((at) => !kept.has(at));
-  const favoured = rest.filter((at) => isFavoured(verdicts[at] ?? 0));
-  for (const at of rotate(favoured, MIN_OTHERS, turn)) kept.add(at);
-  const unseen = rest.filter((at) => !kept.has(at));
-  return [...kept, ...rotate(unseen, holders.length + sampleSize - kept.size, turn)];
+  const kept = holders.concat(others);
+  if (sampleSize === undefined) return kept;
+  const isKept = new Uint8Array(verdicts.length);
+  const feasible = survivors(verdicts);
+  const keepMore = (count: number, suits: (verdict: number) => boolean): void => {
+    for (const at of kept) isKept[at] = 1;
+    const rest = feasible.filter((at) => isKept[at] === 0 && suits(verdicts[at] ?? 0));
+    kept.push(...rotate(rest, count, turn));
+  };
+  keepMore(MIN_OTHERS, isFavoured);
+  keepMore(holders.length + sampleSize - kept.length, () => true);
+  return kept;
 }
 
 /** The one node to promise: by score, then by the pod's own preference, then by cost, then in turn. */

@@ -34,9 +34,3 @@ export function gauge<const Label extends string>(
 export function collector<Item extends object>(definition: Collector<Item>): Collector {
   return definition;
 }
-
-export function countBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const item of items) counts.set(keyOf(item), (counts.get(keyOf(item)) ?? 0) + 1);
-  return counts;
-}

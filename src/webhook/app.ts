@@ -28,7 +28,7 @@ function allow(uid: string, schedulerName?: string): Reply {
     patch: Buffer.from(JSON.stringify(patch)).toString('base64'),
   };
   const response = { uid, allowed: true, ...change };
-  return { json: JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response }) };
+  return { json: [JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response })] };
 }
 
 /** Sets `schedulerName` on new pods, and nothing else. It never refuses one. */

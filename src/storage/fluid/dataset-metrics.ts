@@ -1,7 +1,8 @@
 import type { Cluster } from '../../cluster/cluster.ts';
+import { groupInto } from '../../cluster/groups.ts';
 import { keyOf } from '../../cluster/resource.ts';
 import { compileNodeSelector } from '../../placement/selector.ts';
-import { type Collector, collector, countBy, gauge } from '../series.ts';
+import { type Collector, collector, gauge } from '../series.ts';
 import type { Catalog } from './catalog.ts';
 import { conflictsOf } from './tenancy.ts';
 
@@ -42,12 +43,12 @@ export function datasetCollector(cluster: Cluster, catalog: Catalog): Collector 
       emit(FILES, labels, dataset.files);
 
       const placed = catalog.workersOf(dataset).filter(({ nodeName }) => nodeName);
-      const ready = countBy(
+      const ready = groupInto(
         placed.filter((worker) => worker.ready),
-        ({ nodeName }) => nodeName ?? '',
+        ({ nodeName }) => nodeName,
       );
       for (const [node, workers] of ready)
-        emit(READY, { ...labels, node, zone: cluster.topologyOf(node).zone }, workers);
+        emit(READY, { ...labels, node, zone: cluster.topologyOf(node).zone }, workers.length);
       const cacheable = compileNodeSelector(dataset.nodeAffinity);
       const nodes = cacheable
         ? placed.flatMap(({ nodeName }) => cluster.nodes.get(nodeName ?? '') ?? [])

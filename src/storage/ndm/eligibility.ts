@@ -39,11 +39,11 @@ export function eligibleFor(request: DeviceRequest): DevicePredicate {
  * a loose request takes the only device that a strict one can use, hence the augmenting paths.
  */
 export function assignDevices(
-  devices: readonly Device[],
+  bySize: readonly Device[],
   earlier: readonly DevicePredicate[],
   own: readonly DevicePredicate[],
 ): number | undefined {
-  const bySize = devices.toSorted((one, other) => one.bytes - other.bytes);
+  if (earlier.length === 0 && own.length === 1) return bySize.find(own[0] as DevicePredicate)?.bytes;
   const takers = new Map<Device, DevicePredicate>();
   const seat = (request: DevicePredicate, tried: Set<Device>): boolean => {
     const eligible = bySize.filter(request);

@@ -1,5 +1,6 @@
 import type { Claim } from '../../cluster/claims.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
+import { groupInto } from '../../cluster/groups.ts';
 import { HOSTNAME_LABEL } from '../../cluster/nodes.ts';
 import type { Grouping } from '../../cluster/store.ts';
 import type { Table } from '../../cluster/table.ts';
@@ -10,23 +11,12 @@ import { deviceSelectorOf } from './storage-class.ts';
 
 export const CLAIM_ANNOTATION = 'local.openebs.io/blockdeviceclaim';
 
-export function groupInto<Item>(
-  items: Iterable<Item>,
-  keyOf: (item: Item) => string | undefined,
-): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key !== undefined && !groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** NDM's objects, and the links between them. */
 export class Inventory {
   readonly devices: Table<Device>;
   readonly deviceClaims: Table<DeviceClaim>;
   readonly deviceClaimsByPhase: Grouping<DeviceClaim>;
+  /** Smallest first. */
   readonly freeDevicesByNode: () => ReadonlyMap<string, readonly Device[]>;
   readonly #cluster: Cluster;
   readonly #devicesByName: Grouping<Device>;
@@ -40,7 +30,13 @@ export class Inventory {
     this.#deviceClaimsByName = this.deviceClaims.groupBy((claim) => [claim.name]);
     this.deviceClaimsByPhase = this.deviceClaims.groupBy((claim) => [claim.phase]);
     this.freeDevicesByNode = derived(() =>
-      groupInto(this.devices.all().filter(isFree), (device) => this.nodeOf(device)),
+      groupInto(
+        this.devices
+          .all()
+          .filter(isFree)
+          .sort((one, other) => one.bytes - other.bytes),
+        (device) => this.nodeOf(device),
+      ),
     );
   }
 

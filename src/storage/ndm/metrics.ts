@@ -1,6 +1,7 @@
+import { groupInto } from '../../cluster/groups.ts';
 import { HOSTNAME_LABEL } from '../../cluster/nodes.ts';
-import { type Collector, collector, countBy, gauge } from '../series.ts';
-import { groupInto, type Inventory } from './inventory.ts';
+import { type Collector, collector, gauge } from '../series.ts';
+import type { Inventory } from './inventory.ts';
 import type { DeviceClaim } from './objects.ts';
 
 const DEVICE_LABELS = ['node', 'state', 'claim_state'] as const;
@@ -40,8 +41,8 @@ export function deviceClaimCollector(inventory: Inventory): Collector {
     families: [CLAIMS],
     items: () => inventory.deviceClaimsByPhase.lists(),
     emit(claims, emit) {
-      for (const [node, count] of countBy(claims, nodeOf))
-        emit(CLAIMS, { node, phase: claims[0]?.phase }, count);
+      for (const [node, { length }] of groupInto(claims, nodeOf))
+        emit(CLAIMS, { node, phase: claims[0]?.phase }, length);
     },
   });
 }

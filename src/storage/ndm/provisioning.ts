@@ -1,10 +1,11 @@
 import type { Claim } from '../../cluster/claims.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
+import { groupInto } from '../../cluster/groups.ts';
 import { keyOf } from '../../cluster/resource.ts';
 import type { DataLocation, Standing } from '../../placement/model.ts';
 import { volumeLocation } from '../volumes.ts';
 import { assignDevices, eligibleFor } from './eligibility.ts';
-import { groupInto, type Inventory } from './inventory.ts';
+import type { Inventory } from './inventory.ts';
 import type { DeviceRequest } from './objects.ts';
 
 const NO_DEVICE = "node(s) didn't have a free block device for each of the pod's claims (cacheward)";

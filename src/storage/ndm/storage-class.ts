@@ -18,9 +18,16 @@ function readConfig(yaml: string): v.InferOutput<typeof configSchema> {
   }
 }
 
+const selectors = new WeakMap<StorageClass, Requirement[] | undefined>();
+
 /** The selector that a class puts on its devices, or nothing if it does not hand out devices. */
 export function deviceSelectorOf(storageClass: StorageClass | undefined): Requirement[] | undefined {
   if (storageClass?.provisioner !== PROVISIONER) return undefined;
+  if (!selectors.has(storageClass)) selectors.set(storageClass, readSelector(storageClass));
+  return selectors.get(storageClass);
+}
+
+function readSelector(storageClass: StorageClass): Requirement[] | undefined {
   const config = readConfig(storageClass.annotations['cas.openebs.io/config'] ?? '[]');
   const entry = (name: string) => config.find((each) => each.name?.trim() === name);
   if (entry('StorageType')?.value?.trim() !== 'device') return undefined;
