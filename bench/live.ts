@@ -30,6 +30,7 @@ export async function startChurn(plane, { caches, names }, settings) {
   });
   const child = start(process.execPath, ['--import=tsx', 'bench/churn.ts', file]);
   await sleep(2000);
+  assert.ok(child.isRunning(), child.stderr);
   for (const each of [child, plane.apiServer, plane.etcdServer]) yieldProcessor(each);
   return async () => {
     assert.equal(await child.stop(), 0, child.stderr);

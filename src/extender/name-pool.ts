@@ -1,3 +1,5 @@
+import { intern } from '../cluster/intern.ts';
+
 const QUOTE = 0x22;
 const FOUR_QUOTES = 0x22222222;
 const PLAIN_NAME = /^[-.\w]{1,253}$/;
@@ -69,7 +71,7 @@ export class NamePool {
       const bucket = (hash + probe) & (this.#buckets.length - 1);
       if (this.#buckets[bucket] !== 0) continue;
       this.#buckets[bucket] = this.#used;
-      this.#records[this.#used] = this.#names.push(name) - 1;
+      this.#records[this.#used] = this.#names.push(intern(name)) - 1;
       this.#records.set(this.#words.subarray(0, count), this.#used + 1);
       this.#used += count + 1;
       break;

@@ -1,5 +1,6 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { NO_LABELS } from '../cluster/input.ts';
+import { intern } from '../cluster/intern.ts';
 import { topologyIn } from '../cluster/topology.ts';
 import { likenessOf } from '../placement/judge.ts';
 import type { Candidate } from '../placement/model.ts';
@@ -24,7 +25,7 @@ export class Roster {
     this.#cluster = cluster;
     this.#workers = workers;
     cluster.nodes.onChange((before, after, name) => {
-      if (!before) this.slots.set(name, this.#freeSlots.pop() ?? this.changedAt.length);
+      if (!before) this.slots.set(intern(name), this.#freeSlots.pop() ?? this.changedAt.length);
       this.#touch(name);
       if (after) return;
       this.#freeSlots.push(this.slots.get(name) as number);

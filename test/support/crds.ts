@@ -16,7 +16,7 @@ export function minimalCrd({ apiVersion, kind, plural, clusterScoped }) {
       group,
       scope: clusterScoped ? 'Cluster' : 'Namespaced',
       names: { kind, plural },
-      versions: [{ name: version, served: true, storage: true, schema }],
+      versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
     },
   };
 }
