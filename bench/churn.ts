@@ -1,18 +1,13 @@
 /** A process of its own that changes the cluster and scrapes Cacheward, so that neither delays the caller. */
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ADMIN_TOKEN } from '../test/support/control-plane.ts';
-import { kubeClient, objectPath } from '../test/support/kube.ts';
+import { objectPath } from '../test/support/kube.ts';
 import { cachedOn, dataset, node, pod, runtime, worker } from '../test/support/objects.ts';
 import { randomBelow } from './cluster.ts';
+import { MAX_SECONDS, readSettings, scrapeEachSecond } from './load.ts';
 
-const MAX_SECONDS = 3600;
 const MAX_IN_FLIGHT = 64;
 
-const { server, caFile, metrics, perSecond, caches, names, turnover } = JSON.parse(
-  readFileSync(process.argv[2], 'utf8'),
-);
-const kube = kubeClient(server, ADMIN_TOKEN, readFileSync(caFile));
+const { kube, metrics, perSecond, caches, names } = readSettings();
 const patchStatus = (object, status) => kube.request('PATCH', `${objectPath(object)}/status`, { status });
 const cacheStates = (step) => ({ cacheStates: { cached: `${step % 10_000}.00MiB` } });
 
@@ -41,22 +36,14 @@ async function comeAndGo(step) {
   await kube.remove(reader, objects);
 }
 
-async function scrapeEachSecond() {
-  for (let second = 0; second < MAX_SECONDS; second++) {
-    const tick = sleep(1000);
-    await (await fetch(`${metrics}/metrics`)).body.pipeTo(new WritableStream());
-    await tick;
-  }
-}
-
 const startedAt = performance.now();
 const elapsedSeconds = () => (performance.now() - startedAt) / 1000;
 let [started, done] = [0, 0];
-process.on('SIGTERM', () => process.stdout.write(String(done / elapsedSeconds()), () => process.exit(0)));
-if (metrics) void scrapeEachSecond();
+process.on('exit', () => process.stdout.write(`${done / elapsedSeconds()}\n`));
+void scrapeEachSecond(metrics);
 while (elapsedSeconds() < MAX_SECONDS) {
   while (started < elapsedSeconds() * perSecond && started - done < MAX_IN_FLIGHT) {
-    const change = turnover && started % 25 === 0 ? comeAndGo : UPDATES[started % UPDATES.length];
+    const change = started % 25 === 0 ? comeAndGo : UPDATES[started % UPDATES.length];
     void change(started++).then(() => done++);
   }
   await sleep(2);

@@ -2,11 +2,12 @@ import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startCacheward } from '../../test/support/cacheward.ts';
 import { pod, range, worker } from '../../test/support/objects.ts';
-import { output, until } from '../../test/support/processes.ts';
+import { freePort, until } from '../../test/support/processes.ts';
 import { realisticNode } from '../../test/support/realistic.ts';
 import { ordersOf, podCalls, readersOf } from '../calls.ts';
 import { makeCluster } from '../cluster.ts';
-import { liveCluster, startChurn } from '../live.ts';
+import { liveCluster, startLoad } from '../live.ts';
+import { scrape } from '../load.ts';
 import {
   figure,
   median,
@@ -22,10 +23,7 @@ import {
 const CALLS_PER_TURN = 4000;
 
 async function scrapes(server) {
-  const scrape = async () =>
-    Number(await output('curl', ['-sfo', '/dev/null', '-w', '%{time_total}', `${server.metrics}/metrics`])) *
-    1000;
-  const [first, durations, waits] = [await scrape(), [], []];
+  const [first, durations, waits] = [await scrape(server.metrics), [], []];
   // The smallest call that there is: how long it waits is how long the event loop was held.
   const ping = {
     verb: 'filter',
@@ -34,8 +32,8 @@ async function scrapes(server) {
   };
   await timeCalls(server.extender, [ping], 3000);
   for (const _ of range(20, Number)) {
-    durations.push(await scrape());
-    const [pings] = await Promise.all([timeCalls(server.extender, [ping], 1500), scrape()]);
+    durations.push(await scrape(server.metrics));
+    const [pings] = await Promise.all([timeCalls(server.extender, [ping], 1500), scrape(server.metrics)]);
     waits.push(Math.max(...pings));
   }
   const series = Object.keys(await server.series()).length;
@@ -66,7 +64,12 @@ async function freshness(plane, cluster, server) {
   return [['From sending a change to the changed answer, p99', `${figure(quantile(delays, 0.99))} ms`]];
 }
 
-async function underLoad(plane, cluster, server) {
+async function underLoad(plane, cluster) {
+  const address = `127.0.0.1:${await freePort()}`;
+  const replay = startLoad('replay', plane, { perSecond: 500, metrics: `http://${address}` });
+  const kubeconfig = await until(() => replay.lines()[0], { child: replay });
+  const server = await startCacheward([`--kubeconfig=${kubeconfig}`, `--metrics-listen=${address}`]);
+  await scrape(server.metrics);
   const [call] = podCalls(
     'shortlist',
     ordersOf(cluster.names),
@@ -79,17 +82,21 @@ async function underLoad(plane, cluster, server) {
     progress(`large: calls under load, turn ${turn} of 3`);
     await sleep(2000);
     idle.push(...(await measure()));
-    const stop = await startChurn(plane, cluster, { perSecond: 500, metrics: server.metrics });
+    process.kill(replay.pid, 'SIGUSR2');
     loaded.push(...(await measure()));
-    rates.push(await stop());
+    process.kill(replay.pid, 'SIGUSR2');
+    rates.push(Number(await until(() => replay.lines()[turn], { child: replay })));
   }
+  const { resident, peak } = memoryOf(server);
+  await replay.stop();
   const [quiet, busy] = [idle, loaded].map((each) => quantile(each, 0.99));
   return [
     ['`/shortlist`, idle: p99 (median)', `${figure(quiet)} ms (${figure(median(idle))})`],
     [
-      `The same, with ${Math.round(median(rates))} changes and a scrape each second`,
+      `The same, with ${Math.round(median(rates))} events and a scrape each second`,
       `${figure(busy)} ms (${figure(median(loaded))}), ${times(busy / quiet)} idle`,
     ],
+    ['Resident after that (peak)', `${resident} MiB (${peak})`],
   ];
 }
 
@@ -106,12 +113,7 @@ export async function large() {
     ['Resident when ready (peak)', `${resident} MiB (${peak})`],
     ...(await scrapes(server)),
     ...(await freshness(plane, cluster, server)),
-    ...(await underLoad(plane, cluster, server)),
   ];
-  const after = memoryOf(server);
-  printTable(
-    'A large live cluster',
-    ['Measure', 'Result'],
-    [...rows, ['Resident after all of this (peak)', `${after.resident} MiB (${after.peak})`]],
-  );
+  await server.stop();
+  printTable('A large live cluster', ['Measure', 'Result'], [...rows, ...(await underLoad(plane, cluster))]);
 }

@@ -1,6 +1,7 @@
 import { snapshotFile, startCacheward } from '../../test/support/cacheward.ts';
 import { ordersOf, podCalls, readersOf } from '../calls.ts';
 import { makeCluster } from '../cluster.ts';
+import { scrape } from '../load.ts';
 import { figure, median, memoryOf, printTable, progress, timeCalls, timed, times } from '../measure.ts';
 
 const MEASURES = ['Start to ready, ms', 'Peak resident, MiB', "A pod's two calls, ms", 'A scrape, ms'];
@@ -19,9 +20,8 @@ async function measureAt(factor) {
     podCalls('shortlist', ordersOf(cluster.names), readersOf(cluster)),
     300,
   );
-  const scrape = async () => (await fetch(`${server.metrics}/metrics`)).body.pipeTo(new WritableStream());
   const scrapes = [];
-  for (let count = 0; count < 5; count++) scrapes.push((await timed(scrape))[0]);
+  for (let count = 0; count < 5; count++) scrapes.push(await scrape(server.metrics));
   const { peak } = memoryOf(server);
   await server.stop();
   return [readyMs, peak, median(calls), median(scrapes)];

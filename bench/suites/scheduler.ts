@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { startCacheward } from '../../test/support/cacheward.ts';
 import { startControlPlane } from '../../test/support/control-plane.ts';
 import { preferring, range } from '../../test/support/objects.ts';
+import { until } from '../../test/support/processes.ts';
 import { CONTROL_PLANE } from '../../test/support/programs.ts';
 import { printedConfig, startScheduler } from '../../test/support/scheduler.ts';
 import { startBaseline } from '../baseline.ts';
@@ -46,11 +47,10 @@ async function setUps(plane, cluster) {
 }
 
 /** Resolves, once every pod is bound, to the time from the first binding to the last. */
-async function bindingSpan(kube) {
-  const moments = [];
-  for await (const { type } of kube.watch('Pod', 'fieldSelector=spec.nodeName=')) {
-    if (type === 'DELETED' && moments.push(performance.now()) === PODS) break;
-  }
+async function bindingSpan(child) {
+  const bindings = () => child.stderr.match(/\d\d:\d\d:[\d.]+(?= .*Successfully bound)/g);
+  await until(() => bindings()?.length === PODS, { child, everyMs: 500 });
+  const moments = bindings().map((time) => Date.parse(`2000-01-01T${time}Z`));
   return moments.at(-1) - moments[0];
 }
 
@@ -62,7 +62,8 @@ async function runOnce(plane, cluster, { scheduler: schedulerName, affinity, con
     datasets.map((at) => trainingPod([`set-${at}`], { scheduler: schedulerName, spec: specOf(at) })),
   );
   const { server, config = fixed } = (await start?.()) ?? {};
-  const [spanMs, scheduler] = await Promise.all([bindingSpan(kube), startScheduler(plane, config)]);
+  const scheduler = await startScheduler(plane, config);
+  const spanMs = await bindingSpan(scheduler);
   const page = await scheduler.page();
   await Promise.all([scheduler.stop(), server?.stop()]);
 

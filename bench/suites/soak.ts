@@ -2,7 +2,7 @@ import assert from 'node:assert';
 import { startCacheward } from '../../test/support/cacheward.ts';
 import { ordersOf, podCalls, readersOf } from '../calls.ts';
 import { makeCluster } from '../cluster.ts';
-import { liveCluster, startChurn } from '../live.ts';
+import { liveCluster, startLoad } from '../live.ts';
 import { median, memoryOf, printTable, progress, timeCalls } from '../measure.ts';
 
 const MINUTES = 20;
@@ -17,7 +17,12 @@ export async function soak() {
     ordersOf(cluster.names),
     readersOf(cluster, { among: cluster.caches.length / 2 }),
   );
-  const stop = await startChurn(plane, cluster, { perSecond: 100, turnover: true, metrics: server.metrics });
+  const churn = startLoad('churn', plane, {
+    caches: cluster.caches,
+    names: cluster.names,
+    perSecond: 100,
+    metrics: server.metrics,
+  });
   const samples = [];
   let calls = 0;
   for (const startedAt = Date.now(); Date.now() - startedAt < MINUTES * 60_000; ) {
@@ -34,7 +39,8 @@ export async function soak() {
       progress(`soak: minute ${minute}, ${sample.resident} MiB, ${sample.series} series`);
     samples.push(sample);
   }
-  const rate = Math.round(await stop());
+  assert.equal(await churn.stop(), 0, churn.stderr);
+  const rate = Math.round(Number(churn.lines()[0]));
   const rows = [0, 1, 2, 3].map((quarter) => {
     const of = (field) =>
       samples.filter(({ minute }) => Math.floor(minute / QUARTER) === quarter).map((sample) => sample[field]);

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { Api } from '../cluster/api.ts';
@@ -128,5 +129,7 @@ export async function startServing(options: ServeOptions): Promise<Servers> {
 }
 
 export async function serve(options: ServeOptions): Promise<void> {
+  // Left to itself, V8 lets the heap grow to four times what is in use: over 100 MiB more at 5,000 nodes.
+  setFlagsFromString('--heap-growing-percent=30');
   await startServing(options);
 }

@@ -1,4 +1,4 @@
-import type { Telemetry, Verb } from '../http/routes.ts';
+import { jsonReply, type Telemetry, type Verb } from '../http/routes.ts';
 import type { LocalityIndex } from '../locality/locality-index.ts';
 import type { Resolution } from '../locality/resolver.ts';
 import { REJECTION } from '../placement/reasons.ts';
@@ -6,7 +6,10 @@ import { defaultSampleSize, pickOne, shortlist, survivors } from '../placement/s
 import { filterReply } from './filter-reply.ts';
 import { type Offer, readOffer } from './offer.ts';
 
-const NOT_READY = { json: [JSON.stringify({ Error: REJECTION.notSynced })], outcome: 'not_ready' } as const;
+const NOT_READY = {
+  ...jsonReply(JSON.stringify({ Error: REJECTION.notSynced })),
+  outcome: 'not_ready',
+} as const;
 
 function costOn({ uses }: Resolution, nodeName: string): number {
   return uses.reduce((sum, { source }) => sum + (source.costOn?.(nodeName) ?? 0), 0);

@@ -19,33 +19,50 @@ export interface NameList {
   /** `["a","b"]` */
   readonly json: Buffer;
   /** Where each name starts in `json`, and then where one more would. */
-  readonly starts: readonly number[];
+  readonly starts: Uint32Array;
 }
 
 export function toNameList(names: readonly string[]): NameList {
   const quoted = names.map((name) => JSON.stringify(name));
   const starts = [2];
   for (const text of quoted) starts.push((starts.at(-1) as number) + Buffer.byteLength(text) + 1);
-  return { names, json: Buffer.from(`[${quoted.join(',')}]`), starts };
+  return { names, json: Buffer.from(`[${quoted.join(',')}]`), starts: Uint32Array.from(starts) };
 }
 
 const pool = new NamePool();
+// Reused, and copied at their final length: growing two arrays in each call would be most of its garbage.
+const scratchNames: string[] = [];
+const scratchStarts = new Uint32Array(MAX_NODES + 2).fill(2);
 
 /** `tail` runs from the list's `[` to the end of the body. The names are cut off one past `MAX_NODES`. */
 function readNames(tail: Buffer): NameList | undefined {
   const view = new DataView(tail.buffer, tail.byteOffset, tail.length);
-  const names: string[] = [];
-  const starts = [2];
+  let count = 0;
   let start = 2;
   do {
     const name = pool.read(tail, view, start);
     if (name === undefined) return undefined;
     start = pool.end + GAP;
-    starts.push(start);
-    if (names.push(name) > MAX_NODES) return { names, json: tail, starts };
-  } while (tail[start - 2] === COMMA && tail[start - 1] === QUOTE);
+    scratchNames[count] = name;
+    scratchStarts[++count] = start;
+  } while (count <= MAX_NODES && tail[start - 2] === COMMA && tail[start - 1] === QUOTE);
   const closed = tail.length - start < 8 && CLOSING.test(tail.toString('latin1', start - GAP));
-  return closed ? { names, json: tail.subarray(0, start - 1), starts } : undefined;
+  if (!closed && count <= MAX_NODES) return undefined;
+  return {
+    names: scratchNames.slice(0, count),
+    json: tail.subarray(0, start - 1),
+    starts: scratchStarts.slice(0, count + 1),
+  };
+}
+
+// The scheduler sends each pod twice in a row, to filter and then to prioritize.
+let last: { head: Buffer; rest: unknown } | undefined;
+
+function readRest(head: Buffer): unknown {
+  if (last?.head.equals(head)) return last.rest;
+  const closed = Buffer.concat([head, WITHOUT_NAMES]);
+  last = { head: closed.subarray(0, head.length), rest: parseJson(closed) };
+  return last.rest;
 }
 
 /**
@@ -58,16 +75,19 @@ export function splitNameList(body: Buffer): { rest: Record<string, unknown>; li
   if (!list) return undefined;
   try {
     // This parses only if the marker stands at the top level, outside any string.
-    const rest = parseJson(Buffer.concat([body.subarray(0, at), WITHOUT_NAMES]));
+    const rest = readRest(body.subarray(0, at));
     return isRecord(rest) ? { rest, list } : undefined;
   } catch {
     return undefined;
   }
 }
 
+const workspace = Buffer.allocUnsafe(2 * 1024 * 1024);
+
 /**
  * Writes names from a list, each followed by the text that `endingAt` gives for its position. A name with no
- * ending is left out. The names are copied within one buffer, so that no string is made for any.
+ * ending is left out. The names are copied within one buffer, so that no string is made for any. The
+ * result is good only until the next call.
  */
 export function joinNames(
   { json, starts }: NameList,
@@ -76,7 +96,8 @@ export function joinNames(
   const count = starts.length - 1;
   let room = json.length;
   for (let at = 0; at < count; at++) room += endingAt(at)?.length ?? 0;
-  const bytes = Buffer.allocUnsafe(room + json.length);
+  const size = room + json.length;
+  const bytes = size <= workspace.length ? workspace : Buffer.allocUnsafe(size);
   bytes.set(json, room);
   let length = 0;
   for (let at = 0; at < count; at++) {

@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { count, InputError, isRecord, listOf, parse, section } from '../cluster/input.ts';
 import { parseJson } from '../http/request.ts';
-import type { Verb } from '../http/routes.ts';
+import { jsonReply, type Verb } from '../http/routes.ts';
 import type { LocalityIndex } from '../locality/locality-index.ts';
 import { survivors } from '../placement/shortlist.ts';
 import { checkCount, readEnvelope } from './offer.ts';
@@ -34,6 +34,6 @@ export function createPreempt(index: LocalityIndex): Verb {
       const name = names[at] as string;
       return `${JSON.stringify(name)}:${JSON.stringify(parse(FORMS[form], candidates[name], `${form}.${name}`))}`;
     });
-    return { json: ['{"NodeNameToMetaVictims":{', entries.join(','), '}}'] };
+    return jsonReply('{"NodeNameToMetaVictims":{', entries.join(','), '}}');
   };
 }

@@ -1,4 +1,4 @@
-import type { Reply, Verb } from '../http/routes.ts';
+import { jsonReply, type Reply, type Verb } from '../http/routes.ts';
 import type { LocalityIndex } from '../locality/locality-index.ts';
 import { MAX_SCORE } from '../placement/score.ts';
 import { scoreIn } from '../placement/verdict.ts';
@@ -12,9 +12,9 @@ const ENDINGS = Array.from({ length: MAX_SCORE + 1 }, (_, score) =>
 
 /** Every host is listed, zeros too: from Kubernetes 1.35 only listed hosts get a random tie-break. */
 function scoresReply(list: NameList, verdicts: Uint16Array): Reply {
-  if (verdicts.length === 0) return { json: ['[]'] };
+  if (verdicts.length === 0) return jsonReply('[]');
   const hosts = joinNames(list, (at) => ENDINGS[scoreIn(verdicts[at] as number)]);
-  return { json: ['[{"Host":"', hosts.subarray(0, -NEXT_HOST.length), ']'] };
+  return jsonReply('[{"Host":"', hosts.subarray(0, -NEXT_HOST.length), ']');
 }
 
 export function createPrioritize(index: LocalityIndex): Verb {

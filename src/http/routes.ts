@@ -8,9 +8,15 @@ export const CALL_OUTCOMES = ['ok', 'not_ready', 'bad_request', 'error'] as cons
 export type CallOutcome = (typeof CALL_OUTCOMES)[number];
 
 export interface Reply {
-  /** The pieces of one JSON value. */
-  readonly json: readonly (string | Buffer)[];
+  readonly json: Buffer;
   readonly outcome?: CallOutcome;
+}
+
+/** Joins the pieces of one JSON value. */
+export function jsonReply(...pieces: readonly (string | Buffer)[]): Reply {
+  return {
+    json: Buffer.concat(pieces.map((piece) => (typeof piece === 'string' ? Buffer.from(piece) : piece))),
+  };
 }
 
 export type Verb = (body: Buffer) => Promise<Reply>;
@@ -23,13 +29,12 @@ export interface Telemetry {
 }
 
 // The scheduler reuses a connection only when the reply has a length and nothing after the JSON value.
-function send(response: ServerResponse, status: number, pieces: Reply['json']): void {
-  const body = Buffer.concat(pieces.map((piece) => (typeof piece === 'string' ? Buffer.from(piece) : piece)));
+function send(response: ServerResponse, status: number, body: Buffer): void {
   response.writeHead(status, { 'content-type': 'application/json', 'content-length': body.length }).end(body);
 }
 
 function sendError(response: ServerResponse, status: number, message: string): void {
-  send(response, status, [JSON.stringify({ Error: message })]);
+  send(response, status, Buffer.from(JSON.stringify({ Error: message })));
 }
 
 /** An Express app whose last word on any request is a JSON error that lists what it serves. */

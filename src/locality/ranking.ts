@@ -30,7 +30,7 @@ export class Ranking {
     this.#catchUp();
     const { slots } = this.#roster;
     const known = this.#verdicts;
-    const byLikeness: Verdict[] = [];
+    const byLikeness = new Uint16Array(this.#namedNodes ? known.length : 0);
     const verdicts = new Uint16Array(names.length);
     for (let at = 0; at < names.length; at++) {
       const name = names[at] as string;
@@ -45,11 +45,12 @@ export class Ranking {
     return verdicts;
   }
 
-  #judgeAt(slot: number, name: string, byLikeness: Verdict[]): Verdict {
+  #judgeAt(slot: number, name: string, byLikeness: Uint16Array): Verdict {
     if (!this.#namedNodes) return judge(this.needs, this.#roster.candidateAt(slot, name));
     const likeness = this.#roster.likenessAt(slot, name);
-    byLikeness[likeness] ??= judge(this.needs, this.#roster.candidateAt(slot, name));
-    return byLikeness[likeness];
+    const verdict = byLikeness[likeness] || judge(this.needs, this.#roster.candidateAt(slot, name));
+    byLikeness[likeness] = verdict;
+    return verdict;
   }
 
   #catchUp(): void {

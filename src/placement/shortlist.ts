@@ -28,14 +28,28 @@ function rotate(positions: readonly number[], count: number, turn: number): read
   return window.concat(positions.slice(0, count - window.length));
 }
 
+/** The lowest score that one of the nearest others has. */
+function cutoffScore(verdicts: Uint16Array): number {
+  const counts = new Array<number>(MAX_SCORE + 1).fill(0);
+  for (let at = 0; at < verdicts.length; at++) {
+    const verdict = verdicts[at] ?? 0;
+    if (!isRejected(verdict) && !holdsData(verdict)) (counts[scoreIn(verdict)] as number)++;
+  }
+  let score = MAX_SCORE;
+  for (let found = counts[score] ?? 0; score > 0 && found < MIN_OTHERS; ) found += counts[--score] ?? 0;
+  return score;
+}
+
 function holdersAndNearest(verdicts: Uint16Array, turn: number): { holders: number[]; others: number[] } {
   const holders: number[] = [];
-  const byScore: number[][] = Array.from({ length: MAX_SCORE + 1 }, () => []);
+  const byScore: number[][] = [];
+  const cutoff = cutoffScore(verdicts);
+  for (let score = cutoff; score <= MAX_SCORE; score++) byScore.push([]);
   for (let at = 0; at < verdicts.length; at++) {
     const verdict = verdicts[at] ?? 0;
     if (isRejected(verdict)) continue;
     if (holdsData(verdict)) holders.push(at);
-    else byScore[scoreIn(verdict)]?.push(at);
+    else if (scoreIn(verdict) >= cutoff) byScore[scoreIn(verdict) - cutoff]?.push(at);
   }
   const others: number[] = [];
   for (const tier of byScore.reverse()) others.push(...rotate(tier, MIN_OTHERS - others.length, turn));

@@ -25,5 +25,7 @@ export function toVerdict(score: number, holdsData: boolean, favoured: boolean, 
 export const scoreIn = (verdict: Verdict): number => verdict & SCORE_MASK;
 export const holdsData = (verdict: Verdict): boolean => (verdict & HOLDS_DATA) !== 0;
 export const isFavoured = (verdict: Verdict): boolean => (verdict & FAVOURED) !== 0;
-export const isRejected = (verdict: Verdict): boolean => verdict >> REJECTION_SHIFT !== 0;
-export const rejectionIn = (verdict: Verdict): string | undefined => rejections[verdict >> REJECTION_SHIFT];
+/** A small number for each reason, and 0 for none. */
+export const rejectionNumber = (verdict: Verdict): number => verdict >> REJECTION_SHIFT;
+export const isRejected = (verdict: Verdict): boolean => rejectionNumber(verdict) !== 0;
+export const rejectionIn = (verdict: Verdict): string | undefined => rejections[rejectionNumber(verdict)];

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { parse, section, text } from '../cluster/input.ts';
 import { readPod } from '../cluster/pods.ts';
 import { parseJson } from '../http/request.ts';
-import { type Reply, serveVerbs, type Telemetry } from '../http/routes.ts';
+import { jsonReply, type Reply, serveVerbs, type Telemetry } from '../http/routes.ts';
 import type { LocalityIndex } from '../locality/locality-index.ts';
 import { type RoutingOptions, schedulerFor } from './routing.ts';
 
@@ -28,7 +28,7 @@ function allow(uid: string, schedulerName?: string): Reply {
     patch: Buffer.from(JSON.stringify(patch)).toString('base64'),
   };
   const response = { uid, allowed: true, ...change };
-  return { json: [JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response })] };
+  return jsonReply(JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response }));
 }
 
 /** Sets `schedulerName` on new pods, and nothing else. It never refuses one. */

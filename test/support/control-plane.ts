@@ -30,12 +30,12 @@ async function startEtcd(program) {
     '--unsafe-no-fsync',
   ]);
   await until(async () => (await fetch(`${url}/health`)).ok, { child });
-  return [url, child];
+  return url;
 }
 
 /** Real etcd and kube-apiserver on loopback. No kubelet runs: tests write the statuses of nodes and pods. */
 export async function startControlPlane(programs, { crds = storageCrds(), apiServerArgs = [] } = {}) {
-  const [etcd, etcdServer] = await startEtcd(programs.etcd);
+  const etcd = await startEtcd(programs.etcd);
   const [port, certDir] = [await freePort(), scratchFolder()];
   const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
   const keyFile = scratchFile('key.pem', privateKey.export({ type: 'pkcs1', format: 'pem' }));
@@ -64,7 +64,6 @@ export async function startControlPlane(programs, { crds = storageCrds(), apiSer
     caFile,
     keyFile: join(certDir, 'apiserver.key'),
     etcd,
-    etcdServer,
     kubeconfigFor: (user) => kubeconfigFile({ server, 'certificate-authority': caFile }, user),
     async startApiServer() {
       plane.apiServer = start(programs['kube-apiserver'], args);

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { watchEvents } from '../../src/cluster/watch-events.ts';
 import { plain } from './objects.ts';
 
 const IRREGULAR_PLURALS = { CStorVolumePolicy: 'cstorvolumepolicies' };
@@ -73,14 +72,6 @@ export function kubeClient(server, token, ca) {
   return {
     request,
     ensureNamespace,
-    async *watch(kind, query) {
-      const url = `${server}${collectionPath({ apiVersion: 'v1', kind })}?watch=true&${query}`;
-      const [response] = await once(
-        https.get(url, { agent, headers: { authorization: `Bearer ${token}` } }),
-        'response',
-      );
-      yield* watchEvents(response);
-    },
     create: (...objects) => inParallel(plain(objects.flat(3)), createOne),
     get: (object) => request('GET', objectPath(object)).catch(tolerate(404)),
     list: async (kind, query = '', apiVersion = 'v1') =>

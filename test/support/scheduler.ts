@@ -30,6 +30,8 @@ export async function startScheduler(plane, config) {
   const child = start(plane.programs['kube-scheduler'], [
     `--config=${scratchFile('scheduler.json', whole)}`,
     '--leader-elect=false',
+    // Logs each binding, with its time.
+    '--v=2',
     '--bind-address=127.0.0.1',
     `--secure-port=${port}`,
     '--authorization-always-allow-paths=/readyz,/metrics',

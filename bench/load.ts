@@ -1,0 +1,29 @@
+/** What the processes that put load on Cacheward share. */
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ADMIN_TOKEN } from '../test/support/control-plane.ts';
+import { kubeClient } from '../test/support/kube.ts';
+import { cleanUp, output } from '../test/support/processes.ts';
+
+/** They stop by themselves, even if the benchmark that started them dies. */
+export const MAX_SECONDS = 1800;
+
+export function readSettings() {
+  const settings = JSON.parse(readFileSync(process.argv[2], 'utf8'));
+  const exit = () => cleanUp().then(() => process.exit(0));
+  process.on('SIGTERM', exit);
+  setTimeout(exit, MAX_SECONDS * 1000);
+  return { ...settings, kube: kubeClient(settings.server, ADMIN_TOKEN, readFileSync(settings.caFile)) };
+}
+
+/** Returns how long it took, in milliseconds. curl spends next to nothing on reading the page. */
+export async function scrape(metrics) {
+  return (
+    Number(await output('curl', ['-sfo', '/dev/null', '-w', '%{time_total}', `${metrics}/metrics`])) * 1000
+  );
+}
+
+export async function scrapeEachSecond(metrics, signal) {
+  for (let second = 0; second < MAX_SECONDS && !signal?.aborted; second++)
+    await Promise.all([scrape(metrics), sleep(1000)]);
+}
