@@ -22,19 +22,20 @@ import {
 
 const CALLS_PER_TURN = 4000;
 
+async function longestHold(server) {
+  const printed = server.stdout;
+  process.kill(server.pid, 'SIGUSR2');
+  const milliseconds = await scrape(server.metrics);
+  process.kill(server.pid, 'SIGUSR2');
+  return [Number(await until(() => server.stdout.slice(printed.length))), milliseconds];
+}
+
 async function scrapes(server) {
-  const [first, durations, waits] = [await scrape(server.metrics), [], []];
-  // The smallest call that there is: how long it waits is how long the event loop was held.
-  const ping = {
-    verb: 'filter',
-    body: () => '{"Pod":{},"NodeNames":["a"]}',
-    check: ({ NodeNames }) => NodeNames.length === 1,
-  };
-  await timeCalls(server.extender, [ping], 3000);
+  const [firstHold, first] = await longestHold(server);
+  const [durations, holds] = [[], []];
   for (const _ of range(20, Number)) {
     durations.push(await scrape(server.metrics));
-    const [pings] = await Promise.all([timeCalls(server.extender, [ping], 1500), scrape(server.metrics)]);
-    waits.push(Math.max(...pings));
+    holds.push((await longestHold(server))[0]);
   }
   const series = Object.keys(await server.series()).length;
   return [
@@ -43,8 +44,8 @@ async function scrapes(server) {
       `${figure(median(durations))} ms (${figure(first)})`,
     ],
     [
-      'Longest wait of a call during a scrape, median (worst of 20)',
-      `${figure(median(waits))} ms (${figure(Math.max(...waits))})`,
+      'Its longest hold on the event loop, median (worst of 20; the first)',
+      `${figure(median(holds))} ms (${figure(Math.max(...holds))}; ${figure(firstHold)})`,
     ],
   ];
 }
@@ -106,7 +107,8 @@ export async function large() {
   cluster.objects = [];
   await sleep(5000);
   progress('large: start-up, scrapes and freshness');
-  const [readyMs, server] = await timed(() => startCacheward([`--kubeconfig=${plane.kubeconfig}`]));
+  const env = { NODE_OPTIONS: '--import=./bench/loop-probe.js' };
+  const [readyMs, server] = await timed(() => startCacheward([`--kubeconfig=${plane.kubeconfig}`], { env }));
   const { resident, peak } = memoryOf(server);
   const rows = [
     ['From start to ready', `${figure(readyMs / 1000)} s`],

@@ -19,12 +19,12 @@ export class Cluster {
   readonly volumes: Table<Volume>;
   readonly #classes: Table<StorageClass>;
   readonly #nodesByHostname: Grouping<ClusterNode>;
-  readonly #onSkipped: (skipped: Skipped) => void;
+  readonly onSkipped: (skipped: Skipped) => void;
   #synced = false;
 
   constructor(topologyKeys: TopologyKeys, onSkipped: (skipped: Skipped) => void) {
     this.topologyKeys = topologyKeys;
-    this.#onSkipped = onSkipped;
+    this.onSkipped = onSkipped;
     this.nodes = this.table(NODES);
     this.claims = this.table(CLAIMS);
     this.volumes = this.table(VOLUMES);
@@ -33,7 +33,7 @@ export class Cluster {
   }
 
   table<T>(resource: Resource<T>): Table<T> {
-    const table = new Table(resource, this.#onSkipped);
+    const table = new Table(resource, this.onSkipped);
     this.tables.push(table as Table<unknown>);
     return table;
   }

@@ -7,12 +7,15 @@ import { InputError, isRecord, messageOf } from './input.ts';
 import { checkJsonShape, MAX_DEPTH } from './json-limits.ts';
 
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
+const MAX_JSON_VALUES = 30_000_000;
 const MAX_ALIASES = 10_000;
 /** How many values aliases may add to a file. A few hundred nested ones could otherwise add billions. */
 const MAX_ALIASED_VALUES = 1_000_000;
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 
 export const STANDARD_INPUT = '-';
+/** The kind of a stand-in for a list item that has none. It holds the item's `place`. */
+export const UNTYPED = '';
 
 export interface Manifest extends Record<string, unknown> {
   readonly apiVersion: string;
@@ -37,8 +40,8 @@ function decode(bytes: Buffer): string {
 }
 
 function parseJson(bytes: Buffer): unknown {
+  checkJsonShape(bytes, MAX_JSON_VALUES);
   const json = decode(bytes);
-  checkJsonShape(bytes, Number.POSITIVE_INFINITY);
   try {
     return JSON.parse(json);
   } catch (error) {
@@ -76,6 +79,10 @@ function parseYaml(bytes: Buffer): unknown[] {
   }
 }
 
+function isManifest(value: unknown): value is Manifest {
+  return isRecord(value) && typeof value.kind === 'string' && typeof value.apiVersion === 'string';
+}
+
 function manifestsIn(document: unknown, place: string): Manifest[] {
   if (document === null) return [];
   if (typeof document === 'string') {
@@ -83,16 +90,24 @@ function manifestsIn(document: unknown, place: string): Manifest[] {
   }
   if (Array.isArray(document))
     return document.flatMap((item, at) => manifestsIn(item, `${place}, item ${at + 1}`));
-  if (!isRecord(document) || typeof document.kind !== 'string' || typeof document.apiVersion !== 'string') {
+  if (!isManifest(document)) {
     throw new InputError(`${place} is not a Kubernetes object: it needs apiVersion and kind`);
   }
-  if (!document.kind.endsWith('List') || !('items' in document)) return [document as Manifest];
-  // The API server leaves the kind off the items of a typed list.
-  const implied = { apiVersion: document.apiVersion, kind: document.kind.slice(0, -'List'.length) };
+  if (!document.kind.endsWith('List') || !('items' in document)) return [document];
   const items = document.items ?? [];
   if (!Array.isArray(items)) throw new InputError(`${place}: items must be a list`);
-  // An item that is no object at all is one malformed object, and must not spoil the rest.
-  return items.filter(isRecord).flatMap((item) => manifestsIn({ ...implied, ...item }, place));
+  // The API server leaves the type off the items of a typed list.
+  const implied =
+    document.kind === 'List'
+      ? {}
+      : { apiVersion: document.apiVersion, kind: document.kind.slice(0, -'List'.length) };
+  return items.flatMap((item, at) => {
+    const typed = isRecord(item) && !item.kind ? { ...item, ...implied } : item;
+    // One malformed item must not spoil the rest.
+    return isManifest(typed)
+      ? manifestsIn(typed, place)
+      : { apiVersion: '', kind: UNTYPED, place: `${place}, item ${at + 1}` };
+  });
 }
 
 const SYSTEM_ERRORS: Record<string, string> = {

@@ -1,10 +1,10 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Cluster } from './cluster.ts';
 import { groupInto } from './groups.ts';
 import { InputError } from './input.ts';
-import { fileError, type Manifest, readManifests, STANDARD_INPUT } from './manifests.ts';
+import { fileError, type Manifest, readManifests, STANDARD_INPUT, UNTYPED } from './manifests.ts';
 import { groupOf, isCustom, type ResourceType } from './resource.ts';
-import type { Table } from './table.ts';
 
 // Hidden entries include the second copy of each file that a mounted ConfigMap keeps.
 const HIDDEN = /(^|[\\/])\./;
@@ -36,8 +36,11 @@ export function isOfType(manifest: Manifest, type: ResourceType): boolean {
 }
 
 /** Fills the tables as a list from the API server would. Of two copies of an object, the later counts. */
-export function loadSnapshot(tables: readonly Table<unknown>[], manifests: readonly Manifest[]): void {
+export function loadSnapshot({ tables, onSkipped }: Cluster, manifests: readonly Manifest[]): void {
   const byKind = groupInto(manifests, ({ kind }) => kind);
+  for (const { place } of byKind.get(UNTYPED) ?? []) {
+    onSkipped({ resource: 'object in', object: String(place), cause: 'it needs apiVersion and kind' });
+  }
   for (const table of tables) {
     const own =
       byKind.get(table.resource.kind)?.filter((manifest) => isOfType(manifest, table.resource)) ?? [];

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
-import getRawBody from 'raw-body';
 import { InputError } from '../cluster/input.ts';
 import { checkJsonShape } from '../cluster/json-limits.ts';
+import { concat } from './buffers.ts';
 
 /** 5,000 whole nodes with their images and managed fields come to about 3 million. */
 const MAX_JSON_VALUES = 8_000_000;
@@ -16,20 +16,22 @@ export class HttpError extends Error {
   }
 }
 
-export async function readBody(request: IncomingMessage, limitMiB: number): Promise<Buffer> {
-  const encoding = request.headers['content-encoding'];
-  if (encoding && encoding !== 'identity') throw new HttpError(415, 'the body must not be compressed');
-  try {
-    return await getRawBody(request, {
-      limit: limitMiB * MEBIBYTE,
-      length: request.headers['content-length'],
+export function readBody(request: IncomingMessage, limitMiB: number): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const { 'content-encoding': encoding = 'identity', 'content-length': announced } = request.headers;
+    const tooLarge = (): HttpError => new HttpError(413, `the body is larger than ${limitMiB} MiB`);
+    if (encoding !== 'identity') throw new HttpError(415, 'the body must not be compressed');
+    if (Number(announced) > limitMiB * MEBIBYTE) throw tooLarge();
+    const chunks: Buffer[] = [];
+    let length = 0;
+    request.on('data', (chunk: Buffer) => {
+      length += chunk.length;
+      if (length <= limitMiB * MEBIBYTE) chunks.push(chunk);
+      else reject(tooLarge());
     });
-  } catch (error) {
-    const tooLarge = (error as getRawBody.RawBodyError).type === 'entity.too.large';
-    throw tooLarge
-      ? new HttpError(413, `the body is larger than ${limitMiB} MiB`)
-      : new HttpError(400, 'the body was cut short');
-  }
+    request.on('end', () => resolve(concat(chunks.splice(0))));
+    request.on('error', () => reject(new HttpError(400, 'the body was cut short')));
+  });
 }
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });

@@ -2,6 +2,7 @@ import type { RequestListener, ServerResponse } from 'node:http';
 import express, { type Express } from 'express';
 import type { Logger } from 'pino';
 import { InputError } from '../cluster/input.ts';
+import { concat, recycle } from './buffers.ts';
 import { HttpError, readBody } from './request.ts';
 
 export const CALL_OUTCOMES = ['ok', 'not_ready', 'bad_request', 'error'] as const;
@@ -15,10 +16,11 @@ export interface Reply {
 /** Joins the pieces of one JSON value. */
 export function jsonReply(...pieces: readonly (string | Buffer)[]): Reply {
   return {
-    json: Buffer.concat(pieces.map((piece) => (typeof piece === 'string' ? Buffer.from(piece) : piece))),
+    json: concat(pieces.map((piece) => (typeof piece === 'string' ? Buffer.from(piece) : piece))),
   };
 }
 
+/** The body is valid only until the verb has answered. */
 export type Verb = (body: Buffer) => Promise<Reply>;
 
 export interface Telemetry {
@@ -30,7 +32,8 @@ export interface Telemetry {
 
 // The scheduler reuses a connection only when the reply has a length and nothing after the JSON value.
 function send(response: ServerResponse, status: number, body: Buffer): void {
-  response.writeHead(status, { 'content-type': 'application/json', 'content-length': body.length }).end(body);
+  response.writeHead(status, { 'content-type': 'application/json', 'content-length': body.length });
+  response.end(body, () => recycle(body));
 }
 
 function sendError(response: ServerResponse, status: number, message: string): void {
@@ -71,7 +74,9 @@ function handlerOf(name: string, verb: Verb, limitMiB: number, telemetry: Teleme
     const startedAt = performance.now();
     let outcome: CallOutcome;
     try {
-      const reply = await verb(await readBody(request, limitMiB));
+      const body = await readBody(request, limitMiB);
+      const reply = await verb(body);
+      recycle(body);
       send(response, 200, reply.json);
       outcome = reply.outcome ?? 'ok';
     } catch (error) {

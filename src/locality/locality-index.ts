@@ -52,7 +52,7 @@ export class LocalityIndex {
   }
 
   loadSnapshot(manifests: readonly Manifest[]): void {
-    loadSnapshot(this.cluster.tables, manifests);
+    loadSnapshot(this.cluster, manifests);
     if (manifests.some((manifest) => isOfType(manifest, PODS))) return;
     for (const system of this.systems) system.inferPods?.();
   }

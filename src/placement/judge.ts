@@ -1,6 +1,6 @@
 import { rejectionOf } from './filter.ts';
 import type { Candidate, Needs } from './model.ts';
-import { bystanderStanding, scoreReader, standingOf } from './score.ts';
+import { asSeenBy, bystanderStanding, scoreReader, standingOf } from './score.ts';
 import { toVerdict, type Verdict } from './verdict.ts';
 import { workerStanding } from './workers.ts';
 
@@ -23,7 +23,8 @@ export function reasonsFor(needs: Needs, node: Candidate): string[] {
   if (needs.worker) return [workerStanding(needs.worker, node).reason];
   if (needs.uses.length === 0) return [bystanderStanding(node).reason];
   return needs.uses.map(
-    ({ source }) => `${source.namespace}/${source.name}: ${standingOf(source, node).reason}`,
+    ({ source }) =>
+      `${source.namespace}/${source.name}: ${standingOf(source, asSeenBy(needs.uses, node)).reason}`,
   );
 }
 

@@ -84,24 +84,23 @@ it('gives a pod with no dataset only the last three rows', async () => {
 
 describe('two datasets, on nodes a and b', () => {
   const sized = (cached, ufsTotal = cached) => ({
-    placement: 'Shared',
     status: { ufsTotal, cacheStates: { cached } },
   });
   it.each([
-    // a: 10 × 1/2 + 1 × 1/2 = 5.5
+    // a: 10 × 1/2 + 2 × 1/2 = 6
     { name: 'of one size', sizes: [sized('1GiB'), sized('1GiB')], a: 6, b: 6 },
-    // a: 10 × 3/4 + 1/4 = 7.75; b: 10 × 1/4 + 3/4 = 3.25
+    // a: 10 × 3/4 + 2 × 1/4 = 8; b: 10 × 1/4 + 2 × 3/4 = 4
     { name: 'of 3 and 1 GiB', sizes: [sized('3GiB'), sized('1GiB')], a: 8, b: 4 },
-    // a: 9.99, but it lacks a dataset
-    { name: 'of 1 TiB and 1 GiB', sizes: [sized('1TiB'), sized('1GiB')], a: 9, b: 2 },
+    // a: 9.99, but it lacks a dataset; b: 2.01, rounded up
+    { name: 'of 1 TiB and 1 GiB', sizes: [sized('1TiB'), sized('1GiB')], a: 9, b: 3 },
     {
       name: 'of which one has no known size',
       sizes: [sized('1TiB'), sized('', '[Calculating]')],
       a: 6,
       b: 6,
     },
-    // b counts for half its size. a: 10 × 2/3 + 1/3 = 7; b: 10 × 1/3 + 2/3 = 4
-    { name: 'of which one is cold', sizes: [sized('1GiB'), sized('0.00B', '1GiB')], a: 7, b: 4 },
+    // b counts for half its size. a: 10 × 2/3 + 2 × 1/3 = 7.3; b: 10 × 1/3 + 2 × 2/3 = 4.7
+    { name: 'of which one is cold', sizes: [sized('1GiB'), sized('0.00B', '1GiB')], a: 8, b: 5 },
     { name: 'of which one is cold and falsely empty', sizes: [sized('1GiB'), sized('0.00B')], a: 6, b: 6 },
   ])('$name', async ({ sizes, a, b }) => {
     const nodes = ['a', 'b', 'both', 'none'].map((name) => node(name));
@@ -133,6 +132,6 @@ it('ranks a dataset and a volume together, by bytes', async () => {
     longhornVolume('db', { size: 30 * 2 ** 30 }),
     longhornReplica('db', 'b'),
   ]);
-  // a: 10 × 1/4 + 1 × 3/4 = 3.25; b: 2 × 1/4 + 10 × 3/4 = 8
+  // a: 10 × 1/4 + 2 × 3/4 = 4; b: 2 × 1/4 + 10 × 3/4 = 8
   expect(await verdicts(index, reader('data', 'db'))).toEqual({ a: 4, b: 8 });
 });

@@ -48,8 +48,19 @@ export function standingOf(source: Source, node: Candidate): Standing {
 /** Shares such as 1/3 do not add up exactly, and rounding up would turn the error into a point. */
 const FLOAT_SLACK = 1e-9;
 
-export function scoreReader(uses: readonly Use[], node: Candidate): { score: number; holdsData: boolean } {
-  if (uses.length === 0) return { score: bystanderStanding(node).score, holdsData: false };
+/** A cache node is kept free for its readers, so the workers on it cost one of those readers nothing. */
+export function asSeenBy(uses: readonly Use[], node: Candidate): Candidate {
+  const isReader =
+    node.tenants.length > 0 && uses.some(({ source }) => source.standings.get(node.name)?.copy);
+  return isReader ? { ...node, tenants: [] } : node;
+}
+
+export function scoreReader(
+  uses: readonly Use[],
+  candidate: Candidate,
+): { score: number; holdsData: boolean } {
+  if (uses.length === 0) return { score: bystanderStanding(candidate).score, holdsData: false };
+  const node = asSeenBy(uses, candidate);
   let mean = 0;
   let holdsData = false;
   let holdsAll = true;

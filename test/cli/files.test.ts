@@ -97,6 +97,19 @@ it("explains a StatefulSet's first pod by the claim that its template made", asy
   expect([name, nodes[0]]).toMatchObject(['ml/db-0', { name: 'b', score: 10 }]);
 });
 
+it('skips and reports an item of a list that is no object', async () => {
+  const file = scratchFile('a.json', {
+    apiVersion: 'v1',
+    kind: 'List',
+    items: [null, { metadata: {} }, ...OBJECTS],
+  });
+  const { stdout, stderr } = await cacheward(['status', `--snapshot=${file}`]);
+  expect([stdout, stderr]).toEqual([
+    expect.stringContaining('ml/photos'),
+    expect.stringContaining('document 1, item 2: it needs apiVersion and kind'),
+  ]);
+});
+
 describe('refuses, in one line that names the file and the cause,', () => {
   const bomb = range(12, (at) => `k${at + 1}: &k${at + 1} [${range(9, () => `*k${at}`)}]`).join('\n');
   it.each([
@@ -115,6 +128,7 @@ describe('refuses, in one line that names the file and the cause,', () => {
     ['an alias bomb', 'a.yaml', `k0: &k0 [a]\n${bomb}`, 'aliases expand'],
     ['an alias of itself', 'a.yaml', '&a [*a]', 'alias'],
     ['deep YAML', 'a.yaml', '['.repeat(100_000), /nest|depth/i],
+    ['dense JSON', 'a.json', `[${'0,'.repeat(30_000_000)}0]`, 'more than 30000000 values'],
     ['deep JSON', 'a.json', '['.repeat(5_000_000), 'nested deeper than 100'],
   ])('%s', async (_name, name, content, cause) => {
     const file = scratchFile(name, content);

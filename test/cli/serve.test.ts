@@ -87,6 +87,9 @@ it('refuses bodies past its limits under a small heap, and goes on serving', asy
   const announced = request(server, { headers: { 'content-length': 2 ** 33 } });
   announced.on('error', () => undefined).flushHeaders();
   expect(await replyTo(announced)).toMatchObject({ status: 413, body: expect.stringContaining('128 MiB') });
+  const unannounced = request(server).on('error', () => undefined);
+  for (const _ of range(129, Number)) unannounced.write(Buffer.alloc(2 ** 20));
+  expect((await replyTo(unannounced)).status).toBe(413);
   const refusals = [
     ['['.repeat(100_000_000), 'nested deeper'],
     [`[${'{},'.repeat(30_000_000)}{}]`, 'more than 8000000 values'],
@@ -99,6 +102,18 @@ it('refuses bodies past its limits under a small heap, and goes on serving', asy
     });
   }
   expect((await replyTo(request(server).end(BODY))).status).toBe(200);
+});
+
+it('keeps large calls that overlap apart', async () => {
+  const server = await startCacheward([SNAPSHOT]);
+  const caller = async (id) => {
+    const names = range(2000 + id * 500, (at) => `caller-${id}-node-${at}`);
+    for (const _ of range(10, Number)) {
+      expect((await server.call('filter', pod('any'), names)).NodeNames.join()).toBe(names.join());
+      expect(Object.keys(await server.scores(pod('any'), names)).join()).toBe(names.join());
+    }
+  };
+  await Promise.all(range(8, caller));
 });
 
 it('takes 5,000 whole nodes within the heap that the chart allows', async () => {
