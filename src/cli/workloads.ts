@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import * as v from 'valibot';
 import { claimSpec, plannedClaim } from '../cluster/claims.ts';
+import { fileError } from '../cluster/files.ts';
 import { InputError, isRecord, listOf, parse, section, text } from '../cluster/input.ts';
-import { fileError, type Manifest, readManifests } from '../cluster/manifests.ts';
+import { type Manifest, readManifests } from '../cluster/manifests.ts';
 import { PODS, type Pod, readPod } from '../cluster/pods.ts';
 import { pathOf } from '../cluster/resource.ts';
 import { isOfType } from '../cluster/snapshot.ts';

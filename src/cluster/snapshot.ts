@@ -1,9 +1,10 @@
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Cluster } from './cluster.ts';
+import { fileError, STANDARD_INPUT } from './files.ts';
 import { groupInto } from './groups.ts';
 import { InputError } from './input.ts';
-import { fileError, type Manifest, readManifests, STANDARD_INPUT, UNTYPED } from './manifests.ts';
+import { type Manifest, readManifests, UNTYPED } from './manifests.ts';
 import { groupOf, isCustom, type ResourceType } from './resource.ts';
 
 // Hidden entries include the second copy of each file that a mounted ConfigMap keeps.
@@ -39,7 +40,7 @@ export function isOfType(manifest: Manifest, type: ResourceType): boolean {
 export function loadSnapshot({ tables, onSkipped }: Cluster, manifests: readonly Manifest[]): void {
   const byKind = groupInto(manifests, ({ kind }) => kind);
   for (const { place } of byKind.get(UNTYPED) ?? []) {
-    onSkipped({ resource: 'object in', object: String(place), cause: 'it needs apiVersion and kind' });
+    onSkipped({ resource: 'snapshot', object: String(place), cause: 'it needs apiVersion and kind' });
   }
   for (const table of tables) {
     const own =

@@ -5,8 +5,7 @@ import { keyOf, qualifiedName, type Resource, readMetadata } from './resource.ts
 import { Store } from './store.ts';
 import { noteChange, noteRead, noteUnreadable } from './tracking.ts';
 
-export const SYNC_STATES = ['pending', 'synced', 'absent', 'forbidden', 'failing'] as const;
-export type SyncState = (typeof SYNC_STATES)[number];
+type SyncState = 'pending' | 'synced' | 'absent' | 'forbidden' | 'failing';
 
 export interface Skipped {
   readonly resource: string;

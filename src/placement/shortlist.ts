@@ -2,7 +2,7 @@ import { MAX_SCORE } from './score.ts';
 import { holdsData, isFavoured, isRejected, scoreIn } from './verdict.ts';
 
 /** kube-scheduler never scores fewer feasible nodes than this either. */
-export const MIN_OTHERS = 100;
+const MIN_OTHERS = 100;
 
 /** How many feasible nodes kube-scheduler looks for under its default sampling. */
 export function defaultSampleSize(clusterSize: number): number {

@@ -6,10 +6,10 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import tls from 'node:tls';
 import { afterAll, expect, it } from 'vitest';
-import { cacheward, startCacheward } from '../support/cacheward.ts';
+import { cacheward, snapshotFile, startCacheward } from '../support/cacheward.ts';
 import { certificateFolder } from '../support/certificates.ts';
 import { kubeconfigFile } from '../support/control-plane.ts';
-import { pod, range } from '../support/objects.ts';
+import { dataset, pod, range } from '../support/objects.ts';
 import { cleanUp, freePort, until } from '../support/processes.ts';
 import { realisticNode } from '../support/realistic.ts';
 
@@ -35,6 +35,20 @@ it('is live but not ready while the API server cannot be reached', async () => {
   ]).toEqual([200, 503]);
   expect((await server.series()).cacheward_ready).toBe(0);
   expect(await server.stop()).toBe(0);
+});
+
+it('keeps escapes and credentials out of its log and metrics', async () => {
+  const mounts = [{ mountPoint: 's3://id:hunter2@bucket', options: { key: 'hunter2' } }];
+  const hostile = '__proto__\u001b[2J\u009b\n';
+  const snapshot = snapshotFile([
+    dataset('sound', { spec: { mounts } }),
+    dataset(hostile, { spec: { mounts: 'hunter2' } }),
+  ]);
+  const server = await startCacheward([`--snapshot=${snapshot}`]);
+  expect(server.logs()[0]).toMatchObject({ msg: 'skipped a malformed object', object: `ml/${hostile}` });
+  const written = server.stderr + (await server.page());
+  expect(written).toContain('dataset="sound"');
+  expect(written.replaceAll('\n', '')).not.toMatch(/\p{Cc}|hunter2/u);
 });
 
 it('says so when its port is taken', async () => {

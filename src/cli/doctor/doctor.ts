@@ -1,7 +1,8 @@
 import { Api } from '../../cluster/api.ts';
 import type { CredentialOptions } from '../../cluster/credentials.ts';
+import { fileError } from '../../cluster/files.ts';
 import { messageOf, parse } from '../../cluster/input.ts';
-import { fileError, readManifests } from '../../cluster/manifests.ts';
+import { readManifests } from '../../cluster/manifests.ts';
 import { printable } from '../../cluster/printable.ts';
 import { keyOf } from '../../cluster/resource.ts';
 import type { LocalityIndex } from '../../locality/locality-index.ts';

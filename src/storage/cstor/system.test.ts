@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { indexOf, kept, verdicts } from '../../../test/support/in-memory.ts';
-import { claim, HOSTNAME, node, pod } from '../../../test/support/objects.ts';
+import { boundClaim, claim, HOSTNAME, node, pod } from '../../../test/support/objects.ts';
 import {
   cstorClass,
   cstorPool,
@@ -75,6 +75,12 @@ it.each([
   {
     name: 'a policy that says nothing',
     objects: [unbound({}), pools],
+    scores: { a: 2, b: 2, c: 2 },
+    required: ANY,
+  },
+  {
+    name: 'no cStor CRDs',
+    objects: boundClaim('db', 'cstor.csi.openebs.io'),
     scores: { a: 2, b: 2, c: 2 },
     required: ANY,
   },

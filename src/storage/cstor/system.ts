@@ -87,6 +87,7 @@ export const createCstor: CreateSystem = (cluster) => {
       ...standingsFor(targetNodes(volumeName, true), TARGET),
     ];
     const standings = new Map([...standingsFor(replicaNodes(volumeName), REPLICA), ...targets]);
+    if (standings.size === 0 && !config && volumes.absent) return undefined;
     if (standings.size === 0 && config?.provisioned === false) return predict(claim, config.policy);
     if (targets.length > 0) return volumeLocation(NAME, claim, { standings });
     // A target that follows the pod stays Pending until the pod is placed, and its replicas offline with it.

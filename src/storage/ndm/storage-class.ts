@@ -4,7 +4,7 @@ import { listOf, stringMap, text } from '../../cluster/input.ts';
 import type { StorageClass } from '../../cluster/volumes.ts';
 import { equalTo, type Requirement } from '../../placement/selector.ts';
 
-export const PROVISIONER = 'openebs.io/local';
+const PROVISIONER = 'openebs.io/local';
 
 const configSchema = listOf(v.object({ name: text, value: text, data: v.fallback(stringMap, {}) }));
 
