@@ -1,6 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { Tracked } from '../cluster/tracking.ts';
 
+/** Nobody asks again about a deleted claim, so its answer would keep its records until the cache filled. */
+const LIFETIME_MS = 60_000;
+
 /** An LRU whose entries last until a record that they were computed from changes. */
 export class AnswerCache<T> {
   hits = 0;
@@ -11,6 +14,9 @@ export class AnswerCache<T> {
   constructor(maxBytes: number, bytesOf: (answer: T) => number) {
     this.#entries = new LRUCache({
       maxSize: maxBytes,
+      ttl: LIFETIME_MS,
+      ttlAutopurge: true,
+      ttlResolution: 0,
       sizeCalculation: ({ value }, key) => key.length + bytesOf(value),
     });
   }
