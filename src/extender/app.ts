@@ -5,7 +5,7 @@ import { createFilter } from './filter.ts';
 import { createPreempt } from './preempt.ts';
 import { createPrioritize } from './prioritize.ts';
 
-/** 5,000 whole nodes with their images and managed fields come to about 60 MiB. */
+/** 5,000 whole nodes with their images and managed fields come to about 55 MB. */
 const BODY_LIMIT_MIB = 128;
 
 export function createExtender(index: LocalityIndex, telemetry: Telemetry): RequestListener {

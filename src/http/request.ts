@@ -3,7 +3,7 @@ import { InputError } from '../cluster/input.ts';
 import { checkJsonShape } from '../cluster/json-limits.ts';
 import { concat } from './buffers.ts';
 
-/** 5,000 whole nodes with their images and managed fields come to about 3 million. */
+/** 5,000 whole nodes with their images and managed fields come to about 2 million. */
 const MAX_JSON_VALUES = 8_000_000;
 const MEBIBYTE = 1024 * 1024;
 
