@@ -65,7 +65,11 @@ export class LocalityIndex {
   needsIndex({ locality, claims, worker, lean }: Wishes): boolean {
     if (locality === 'invalid') return false;
     if (locality === 'off') return lean && claims.length > 0;
-    return claims.length > 0 || (worker !== undefined && this.options.enforcePlacement);
+    return claims.length > 0 || this.#isEnforced(worker);
+  }
+
+  #isEnforced(worker: Wishes['worker']): boolean {
+    return worker !== undefined && this.options.enforcePlacement;
   }
 
   /**
@@ -87,7 +91,7 @@ export class LocalityIndex {
   }
 
   #rankUnsynced(wishes: Wishes): Ranking {
-    const enforced = wishes.worker !== undefined && this.options.enforcePlacement;
+    const enforced = this.#isEnforced(wishes.worker);
     const hard = enforced || wishes.lean || wishes.claims.some((claim) => hasHardRule(wishes, claim));
     const waiting = hard && this.needsIndex(wishes) ? REJECTION.notSynced : undefined;
     const refusal = wishes.locality === 'invalid' ? REJECTION.invalidLocality : waiting;

@@ -1,9 +1,7 @@
 import type { Candidate, HardRule, Needs, Source } from './model.ts';
 import { REJECTION } from './reasons.ts';
+import { holds } from './source.ts';
 import { workerRejection } from './workers.ts';
-
-const holds = (source: Source, node: Candidate): boolean =>
-  source.standings.get(node.name)?.copy !== undefined;
 
 const RULES: Record<HardRule, (source: Source, node: Candidate) => string | undefined> = {
   required: (source, node) => (holds(source, node) ? undefined : REJECTION.notOnData),

@@ -1,4 +1,5 @@
 import type { Candidate, Source, Standing, Tenant, Use } from './model.ts';
+import { holds } from './source.ts';
 
 export const MAX_SCORE = 10;
 const SUITABLE_SCORE = 3;
@@ -50,8 +51,7 @@ const FLOAT_SLACK = 1e-9;
 
 /** A cache node is kept free for its readers, so the workers on it cost one of those readers nothing. */
 export function asSeenBy(uses: readonly Use[], node: Candidate): Candidate {
-  const isReader =
-    node.tenants.length > 0 && uses.some(({ source }) => source.standings.get(node.name)?.copy);
+  const isReader = node.tenants.length > 0 && uses.some(({ source }) => holds(source, node));
   return isReader ? { ...node, tenants: [] } : node;
 }
 

@@ -55,6 +55,10 @@ export function toUses(mounts: readonly Mount[]): Use[] {
   }));
 }
 
+export function holds(location: DataLocation, node: { readonly name: string }): boolean {
+  return location.standings.get(node.name)?.copy !== undefined;
+}
+
 export function holdersOf(location: DataLocation): string[] {
   return [...location.standings].filter(([, { copy }]) => copy).map(([nodeName]) => nodeName);
 }
@@ -63,7 +67,7 @@ export const PROXIMITIES = ['local', 'rack', 'zone', 'region', 'remote'] as cons
 export type Proximity = (typeof PROXIMITIES)[number];
 
 export function proximityOf(source: Source, node: Topology & { readonly name: string }): Proximity {
-  if (source.standings.get(node.name)?.copy) return 'local';
+  if (holds(source, node)) return 'local';
   if (source.servedRacks.has(node.rack)) return 'rack';
   if (source.servedZones.has(node.zone)) return 'zone';
   return source.servedRegions.has(node.region) ? 'region' : 'remote';
