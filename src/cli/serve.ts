@@ -7,6 +7,8 @@ import { readSnapshot } from '../cluster/snapshot.ts';
 import type { Skipped } from '../cluster/table.ts';
 import { watchAll } from '../cluster/watcher.ts';
 import { createExtender } from '../extender/app.ts';
+import { followCycles } from '../extender/cycles.ts';
+import type { Telemetry } from '../http/routes.ts';
 import { type Address, listen, type RunningServer } from '../http/server.ts';
 import { followBindings } from '../locality/bindings.ts';
 import { type IndexOptions, LocalityIndex } from '../locality/locality-index.ts';
@@ -57,6 +59,17 @@ function skipLogger(log: Logger): (skipped: Skipped) => void {
   };
 }
 
+async function startExtender(
+  index: LocalityIndex,
+  options: ServeOptions,
+  telemetry: Telemetry,
+): Promise<RunningServer> {
+  const tls = options.tlsCertDir ? { folder: options.tlsCertDir, verifyClients: true } : undefined;
+  const { listener, betweenPods } = followCycles(createExtender(index, telemetry));
+  const { url, drain } = await listen(listener, options.listen, telemetry.log, tls);
+  return { url, drain: () => betweenPods().then(drain) };
+}
+
 async function startServers(
   index: LocalityIndex,
   outcomes: Outcomes,
@@ -69,10 +82,9 @@ async function startServers(
     ...index.systems.flatMap((system) => system.collectors),
     ...outcomes.collectors,
   ]);
-  const { tlsCertDir, webhookListen, webhookCertDir } = options;
-  const extenderTls = tlsCertDir ? { folder: tlsCertDir, verifyClients: true } : undefined;
+  const { webhookListen, webhookCertDir } = options;
   const servers: Servers = {
-    extender: await listen(createExtender(index, telemetry), options.listen, log, extenderTls),
+    extender: await startExtender(index, options, telemetry),
     metrics: await listen(
       createMetricsApp(index.cluster, registry, exposition, log),
       options.metricsListen,

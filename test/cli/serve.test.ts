@@ -59,6 +59,24 @@ it('says so when its port is taken', async () => {
   });
 });
 
+it('on SIGTERM, scores the pod that it has just filtered, and takes no other', async () => {
+  const server = await startCacheward([SNAPSHOT]);
+  const { Pod, NodeNames } = JSON.parse(BODY.toString());
+  const kept = (await server.call('shortlist', Pod, NodeNames)).NodeNames;
+  const exited = server.stop();
+  await until(() => server.stderr.includes('draining'), { everyMs: 5 });
+  expect(await server.scores(Pod, kept)).toMatchObject({ 'gpu-a1': 10 });
+  await expect(server.call('shortlist', Pod, NodeNames)).rejects.toThrow();
+  expect(await exited).toBe(0);
+});
+
+it('on SIGTERM, exits though the scheduler never asks for scores', async () => {
+  const server = await startCacheward([SNAPSHOT]);
+  const { Pod, NodeNames } = JSON.parse(BODY.toString());
+  await server.call('shortlist', Pod, NodeNames);
+  expect(await server.stop()).toBe(0);
+});
+
 it('on SIGTERM under load, finishes the calls that have begun and exits 0', async () => {
   const server = await startCacheward([SNAPSHOT]);
   const agent = new http.Agent({ keepAlive: true });

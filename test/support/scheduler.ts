@@ -13,7 +13,7 @@ export async function getInsecure(port, path) {
   return { ok: response.statusCode === 200, body: await text(response) };
 }
 
-export async function startScheduler(plane, config) {
+export async function startScheduler(plane, config, args = []) {
   const port = await freePort();
   const clientConnection = {
     qps: 1000,
@@ -37,6 +37,7 @@ export async function startScheduler(plane, config) {
     '--bind-address=127.0.0.1',
     `--secure-port=${port}`,
     '--authorization-always-allow-paths=/readyz,/metrics',
+    ...args,
   ]);
   await until(async () => (await getInsecure(port, '/readyz')).ok, { child });
   return Object.assign(child, { page: async () => (await getInsecure(port, '/metrics')).body });
@@ -45,9 +46,12 @@ export async function startScheduler(plane, config) {
 export const printedConfig = (url, args = []) => cachewardJson(['scheduler-config', `--url=${url}`, ...args]);
 
 /** Cacheward, and a real scheduler with the configuration that it prints. */
-export async function startPair(plane, args = []) {
+export async function startPair(plane, args = [], schedulerArgs = []) {
   const server = await startCacheward([`--kubeconfig=${plane.kubeconfig}`, ...args]);
-  return { server, scheduler: await startScheduler(plane, await printedConfig(server.extender)) };
+  return {
+    server,
+    scheduler: await startScheduler(plane, await printedConfig(server.extender), schedulerArgs),
+  };
 }
 
 /** The node of each pod, once all are bound. */
