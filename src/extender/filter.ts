@@ -1,5 +1,6 @@
 import { jsonReply, type Telemetry, type Verb } from '../http/routes.ts';
 import type { LocalityIndex } from '../locality/locality-index.ts';
+import { nameAt } from '../locality/name-list.ts';
 import type { Resolution } from '../locality/resolver.ts';
 import { REJECTION } from '../placement/reasons.ts';
 import { defaultSampleSize, pickOne, shortlist, survivors } from '../placement/shortlist.ts';
@@ -20,11 +21,12 @@ export function createFilter(index: LocalityIndex, telemetry: Telemetry, trim: b
   const { cluster } = index;
   let turn = 0;
 
-  function choose({ pod, names }: Offer, needs: Resolution, verdicts: Uint16Array): number[] {
+  function choose(offer: Offer, needs: Resolution, verdicts: Uint16Array): number[] {
+    const { pod } = offer;
     turn++;
     if (needs.contested) {
-      const picked = pickOne(verdicts, turn, (at) => costOn(needs, names[at] as string));
-      for (const at of picked) cluster.reservations.hold(pod, names[at] as string);
+      const picked = pickOne(verdicts, turn, (at) => costOn(needs, nameAt(offer, at)));
+      for (const at of picked) cluster.reservations.hold(pod, nameAt(offer, at));
       return picked;
     }
     if (!trim || !cluster.synced) return survivors(verdicts);
@@ -32,7 +34,7 @@ export function createFilter(index: LocalityIndex, telemetry: Telemetry, trim: b
     return shortlist(
       verdicts,
       turn,
-      sampled ? defaultSampleSize(Math.max(cluster.nodes.size, names.length)) : undefined,
+      sampled ? defaultSampleSize(Math.max(cluster.nodes.size, verdicts.length)) : undefined,
     );
   }
 

@@ -3,6 +3,7 @@ import { count, InputError, isRecord, listOf, parse, section } from '../cluster/
 import { parseJson } from '../http/request.ts';
 import { jsonReply, type Verb } from '../http/routes.ts';
 import type { LocalityIndex } from '../locality/locality-index.ts';
+import { toNameList } from '../locality/name-list.ts';
 import { survivors } from '../placement/shortlist.ts';
 import { checkCount, readEnvelope } from './offer.ts';
 
@@ -26,9 +27,9 @@ export function createPreempt(index: LocalityIndex): Verb {
     if (!isRecord(candidates))
       throw new InputError('the body needs NodeNameToMetaVictims or NodeNameToVictims');
     const names = Object.keys(candidates);
-    checkCount(names);
+    checkCount(names.length);
     const verdicts = await index.rank(index.wishesOf(request.Pod), (ranking) =>
-      ranking.verdictsFor({ names }),
+      ranking.verdictsFor(toNameList(names)),
     );
     const entries = survivors(verdicts).map((at) => {
       const name = names[at] as string;

@@ -1,20 +1,23 @@
 import { jsonReply, type Reply, type Verb } from '../http/routes.ts';
 import type { LocalityIndex } from '../locality/locality-index.ts';
+import type { NameList } from '../locality/name-list.ts';
 import { MAX_SCORE } from '../placement/score.ts';
 import { scoreIn } from '../placement/verdict.ts';
-import { joinNames, type NameList } from './name-list.ts';
+import { NameWriter, toEnding } from './name-writer.ts';
 import { readOffer } from './offer.ts';
 
 const NEXT_HOST = ',{"Host":"';
 const ENDINGS = Array.from({ length: MAX_SCORE + 1 }, (_, score) =>
-  Buffer.from(`","Score":${score}}${NEXT_HOST}`),
+  toEnding(`","Score":${score}}${NEXT_HOST}`),
 );
 
 /** Every host is listed, zeros too: from Kubernetes 1.35 only listed hosts get a random tie-break. */
 function scoresReply(list: NameList, verdicts: Uint16Array): Reply {
   if (verdicts.length === 0) return jsonReply('[]');
-  const hosts = joinNames(list, (at) => ENDINGS[scoreIn(verdicts[at] as number)]);
-  return jsonReply('[{"Host":"', hosts.subarray(0, -NEXT_HOST.length), ']');
+  const writer = new NameWriter(list);
+  for (let at = 0; at < verdicts.length; at++)
+    writer.add(at, ENDINGS[scoreIn(verdicts[at] as number)] as DataView);
+  return jsonReply('[{"Host":"', writer.finish(NEXT_HOST), ']');
 }
 
 export function createPrioritize(index: LocalityIndex): Verb {

@@ -3,6 +3,7 @@ import { keyOf } from '../cluster/resource.ts';
 import { reasonsFor } from '../placement/judge.ts';
 import { rejectionIn, scoreIn } from '../placement/verdict.ts';
 import type { LocalityIndex } from './locality-index.ts';
+import { toNameList } from './name-list.ts';
 import type { Wishes } from './wishes.ts';
 
 export interface RankedNode {
@@ -45,7 +46,7 @@ export function explainPod(index: LocalityIndex, pod: Pod): Promise<Explanation>
   const wishes = index.wishesOf(pod);
   return index.rank(wishes, (ranking) => {
     const names = index.cluster.nodes.all().map(({ name }) => name);
-    const verdicts = ranking.verdictsFor({ names });
+    const verdicts = ranking.verdictsFor(toNameList(names));
     const nodes = names.map((name, at) => ({
       name,
       score: scoreIn(verdicts[at] as number),

@@ -24,9 +24,9 @@ import {
   workerLabels,
 } from '../../test/support/objects.ts';
 import * as volumes from '../../test/support/volume-objects.ts';
-
 import { readPod } from '../cluster/pods.ts';
 import { judge } from '../placement/judge.ts';
+import { toNameList } from './name-list.ts';
 
 const NAMES = ['a', 'b', 'c'];
 const perNode = (name, at) => [
@@ -141,9 +141,9 @@ it('shares verdicts only among nodes that the rules cannot tell apart', () =>
       async (objects, probe) => {
         const { index } = liveIndex();
         for (const object of [node('twin', { zone: 'x' }), node('bare'), ...objects]) deliver(index, object);
-        const names = [...index.roster.slots.keys()];
+        const names = index.cluster.nodes.all().map(({ name }) => name);
         await index.rank(index.wishesOf(readPod(plain(probe))), (ranking) => {
-          expect([...ranking.verdictsFor({ names })]).toEqual(
+          expect([...ranking.verdictsFor(toNameList(names))]).toEqual(
             names.map((name) => judge(ranking.needs, index.roster.candidate(name))),
           );
         });

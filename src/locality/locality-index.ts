@@ -42,11 +42,8 @@ export class LocalityIndex {
       this.systems.flatMap((system) => system.workers ?? []),
     );
     this.resolver = new Resolver(this.cluster, this.systems, options.enforcePlacement);
-    this.rankings = new AnswerCache(RANKING_CACHE_BYTES, ({ needs }) =>
-      needs.uses.reduce(
-        (bytes, { source }) => bytes + estimatedBytes(source),
-        2000 + 2 * this.roster.slots.size,
-      ),
+    this.rankings = new AnswerCache(RANKING_CACHE_BYTES, ({ needs, verdictBytes }) =>
+      needs.uses.reduce((bytes, { source }) => bytes + estimatedBytes(source), 2000 + verdictBytes),
     );
     this.#fetcher = api && new ClaimFetcher(api, this.cluster);
   }

@@ -1,21 +1,23 @@
 import type { Cluster } from '../cluster/cluster.ts';
 import { NO_LABELS } from '../cluster/input.ts';
-import { intern } from '../cluster/intern.ts';
 import { topologyIn } from '../cluster/topology.ts';
 import { likenessOf } from '../placement/judge.ts';
 import type { Candidate } from '../placement/model.ts';
 import type { Labels } from '../placement/selector.ts';
 import type { CacheWorkers } from '../storage/system.ts';
+import { SlotTable } from './slot-table.ts';
 
 /** Numbers the nodes, so that answers about all of them fit an array, and notes when each last changed. */
 export class Roster {
   /** Moves on with every change to a node or its tenants. */
   clock = 0;
-  readonly slots = new Map<string, number>();
+  readonly slots = new SlotTable();
   readonly changedAt: number[] = [];
+  readonly #names: string[] = [];
   readonly #candidates: (Candidate | undefined)[] = [];
-  /** By slot. Zero until it is needed. */
   readonly #likenesses: number[] = [];
+  /** Slots whose likeness has yet to be worked out. */
+  readonly #unsorted = new Set<number>();
   readonly #likenessNumbers = new Map<string, number>();
   readonly #freeSlots: number[] = [];
   readonly #cluster: Cluster;
@@ -25,11 +27,9 @@ export class Roster {
     this.#cluster = cluster;
     this.#workers = workers;
     cluster.nodes.onChange((before, after, name) => {
-      if (!before) this.slots.set(intern(name), this.#freeSlots.pop() ?? this.changedAt.length);
+      if (!before) this.#enrol(name);
       this.#touch(name);
-      if (after) return;
-      this.#freeSlots.push(this.slots.get(name) as number);
-      this.slots.delete(name);
+      if (!after) this.#dismiss(name);
     });
     for (const each of workers) each.onTenantsChange((name) => this.#touch(name));
   }
@@ -37,22 +37,25 @@ export class Roster {
   /** `offeredLabels` serve for a node that the scheduler has seen before we have. */
   candidate(name: string, offeredLabels: Labels = NO_LABELS): Candidate {
     const slot = this.slots.get(name);
-    return slot === undefined ? this.#describe(name, offeredLabels) : this.candidateAt(slot, name);
+    return slot === undefined ? this.#describe(name, offeredLabels) : this.candidateAt(slot);
   }
 
-  candidateAt(slot: number, name: string): Candidate {
-    this.#candidates[slot] ??= this.#describe(name, NO_LABELS);
+  candidateAt(slot: number): Candidate {
+    this.#candidates[slot] ??= this.#describe(this.#names[slot] as string, NO_LABELS);
     return this.#candidates[slot];
   }
 
-  /** A small number that nodes with the same `likenessOf` share. */
-  likenessAt(slot: number, name: string): number {
-    this.#likenesses[slot] ||= this.#numberOf(likenessOf(this.candidateAt(slot, name)));
-    return this.#likenesses[slot];
+  /** Nodes with the same `likenessOf` share a number, which is below `count`. */
+  likenesses(): { bySlot: readonly number[]; count: number } {
+    for (const slot of this.#unsorted) {
+      this.#likenesses[slot] = this.#numberOf(likenessOf(this.candidateAt(slot)));
+      this.#unsorted.delete(slot);
+    }
+    return { bySlot: this.#likenesses, count: this.#likenessNumbers.size };
   }
 
   #numberOf(likeness: string): number {
-    const number = this.#likenessNumbers.get(likeness) ?? this.#likenessNumbers.size + 1;
+    const number = this.#likenessNumbers.get(likeness) ?? this.#likenessNumbers.size;
     this.#likenessNumbers.set(likeness, number);
     return number;
   }
@@ -70,11 +73,25 @@ export class Roster {
     };
   }
 
+  #enrol(name: string): void {
+    const slot = this.#freeSlots.pop() ?? this.#names.length;
+    this.slots.add(name, slot);
+    this.#names[slot] = name;
+    this.#likenesses[slot] = 0;
+  }
+
+  #dismiss(name: string): void {
+    const slot = this.slots.get(name) as number;
+    this.slots.delete(name);
+    this.#unsorted.delete(slot);
+    this.#freeSlots.push(slot);
+  }
+
   #touch(name: string): void {
     const slot = this.slots.get(name);
     if (slot === undefined) return;
     this.#candidates[slot] = undefined;
-    this.#likenesses[slot] = 0;
+    this.#unsorted.add(slot);
     this.changedAt[slot] = ++this.clock;
   }
 }

@@ -19,41 +19,39 @@ export function survivors(verdicts: Uint16Array): number[] {
   return kept;
 }
 
-/** A window of `count` positions that moves on by its own width with each turn. */
-function rotate(positions: readonly number[], count: number, turn: number): readonly number[] {
-  if (count <= 0) return [];
-  if (positions.length <= count) return positions;
-  const start = (turn * count) % positions.length;
-  const window = positions.slice(start, start + count);
-  return window.concat(positions.slice(0, count - window.length));
+/** Says of `total` items, one by one, which are in a window of `count` that moves by its width each turn. */
+function rotatingWindow(total: number, count: number, turn: number): () => boolean {
+  let place = total - ((turn * count) % total);
+  return () => place++ % total < count;
 }
 
-/** The lowest score that one of the nearest others has. */
-function cutoffScore(verdicts: Uint16Array): number {
-  const counts = new Array<number>(MAX_SCORE + 1).fill(0);
+function rotate(positions: readonly number[], count: number, turn: number): number[] {
+  return positions.filter(rotatingWindow(positions.length, Math.max(0, count), turn));
+}
+
+/** The lowest score among the nearest others, how many nodes have it, and how many of those are needed. */
+function lastTier(verdicts: Uint16Array): { score: number; total: number; needed: number } {
+  const counts = new Uint32Array(MAX_SCORE + 1);
   for (let at = 0; at < verdicts.length; at++) {
     const verdict = verdicts[at] ?? 0;
     if (!isRejected(verdict) && !holdsData(verdict)) (counts[scoreIn(verdict)] as number)++;
   }
-  let score = MAX_SCORE;
-  for (let found = counts[score] ?? 0; score > 0 && found < MIN_OTHERS; ) found += counts[--score] ?? 0;
-  return score;
+  let [score, needed] = [MAX_SCORE, MIN_OTHERS];
+  while (score > 0 && (counts[score] ?? 0) < needed) needed -= counts[score--] ?? 0;
+  return { score, total: counts[score] ?? 0, needed };
 }
 
-function holdersAndNearest(verdicts: Uint16Array, turn: number): { holders: number[]; others: number[] } {
-  const holders: number[] = [];
-  const byScore: number[][] = [];
-  const cutoff = cutoffScore(verdicts);
-  for (let score = cutoff; score <= MAX_SCORE; score++) byScore.push([]);
+function holdersAndNearest(verdicts: Uint16Array, turn: number): number[] {
+  const { score: cutoff, total, needed } = lastTier(verdicts);
+  const isInTurn = rotatingWindow(total, needed, turn);
+  const kept: number[] = [];
   for (let at = 0; at < verdicts.length; at++) {
     const verdict = verdicts[at] ?? 0;
     if (isRejected(verdict)) continue;
-    if (holdsData(verdict)) holders.push(at);
-    else if (scoreIn(verdict) >= cutoff) byScore[scoreIn(verdict) - cutoff]?.push(at);
+    const score = scoreIn(verdict);
+    if (holdsData(verdict) || score > cutoff || (score === cutoff && isInTurn())) kept.push(at);
   }
-  const others: number[] = [];
-  for (const tier of byScore.reverse()) others.push(...rotate(tier, MIN_OTHERS - others.length, turn));
-  return { holders, others };
+  return kept;
 }
 
 /**
@@ -62,9 +60,9 @@ function holdersAndNearest(verdicts: Uint16Array, turn: number): { holders: numb
  * to our scores, since a trim by our scores alone would overrule the pod.
  */
 export function shortlist(verdicts: Uint16Array, turn: number, sampleSize?: number): number[] {
-  const { holders, others } = holdersAndNearest(verdicts, turn);
-  const kept = holders.concat(others);
+  const kept = holdersAndNearest(verdicts, turn);
   if (sampleSize === undefined) return kept;
+  const holders = kept.filter((at) => holdsData(verdicts[at] ?? 0));
   const isKept = new Uint8Array(verdicts.length);
   const feasible = survivors(verdicts);
   const keepMore = (count: number, suits: (verdict: number) => boolean): void => {
@@ -86,5 +84,5 @@ export function pickOne(verdicts: Uint16Array, turn: number, costAt: (at: number
     return positions.filter((at) => measure(at) === lowest);
   };
   const best = lowestBy(survivors(verdicts), (at) => -rankAt(at));
-  return [...rotate(lowestBy(best, costAt), 1, turn)];
+  return rotate(lowestBy(best, costAt), 1, turn);
 }

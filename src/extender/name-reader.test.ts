@@ -1,12 +1,24 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { splitNameList, toNameList } from './name-list.ts';
+import { range } from '../../test/support/objects.ts';
+import { countOf, nameAt, toNameList } from '../locality/name-list.ts';
+import { splitNames, withoutNames } from './name-reader.ts';
+
+function read(text) {
+  const split = splitNames(Buffer.from(text));
+  try {
+    return split && { list: split.list, rest: JSON.parse(withoutNames(split.head).toString()) };
+  } catch {
+    return undefined;
+  }
+}
 
 function agreesWithJsonParse(text) {
-  const split = splitNameList(Buffer.from(text));
-  if (!split) return false;
-  expect({ ...split.rest, NodeNames: split.list.names }).toEqual(JSON.parse(text));
-  expect(split.list).toEqual(toNameList(split.list.names));
+  const { list, rest } = read(text) ?? {};
+  if (!list) return false;
+  const NodeNames = range(countOf(list), (at) => nameAt(list, at));
+  expect({ ...rest, NodeNames }).toEqual(JSON.parse(text));
+  expect(list).toEqual(toNameList(NodeNames));
   return true;
 }
 
@@ -63,18 +75,6 @@ it.each([
   '{"Pod":{"a":1,"NodeNames":["a"]}',
   '[{"a":1,"NodeNames":["a"]}',
   '{"a":1,"NodeNames":["a"]}\f',
-])('declines %j', (text) => expect(splitNameList(Buffer.from(text))).toBeUndefined());
-
-it('tells apart names that share a prefix, in any order, through more names than it remembers', () => {
-  for (let batch = 0; batch < 8; batch++) {
-    const NodeNames = Array.from(
-      { length: 40_000 },
-      (_, at) => `${'n'.repeat(at % 9)}${(at * 7 + batch * 100_003) % 300_007}`,
-    );
-    for (const names of [NodeNames, NodeNames.toReversed()]) {
-      expect(
-        splitNameList(Buffer.from(JSON.stringify({ Pod: {}, NodeNames: names }))).list.names.join(),
-      ).toBe(names.join());
-    }
-  }
-});
+  '{"a":1,"NodeNames":["]}',
+  '{"a":1,"NodeNames":["a","]}',
+])('declines %j', (text) => expect(read(text)).toBeUndefined());
