@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { noteChange, noteRead } from './tracking.ts';
+import { noteChange, readTracked } from './tracking.ts';
 
 export type Listener<T> = (before: T | undefined, after: T | undefined, key: string) => void;
 
 const NONE: readonly never[] = Object.freeze([]);
+const ALL = 'all';
 
 function inKeyOrder<T>(records: ReadonlyMap<string, T>): readonly T[] {
   return [...records.keys()].sort().map((key) => records.get(key) as T);
@@ -13,23 +14,22 @@ function inKeyOrder<T>(records: ReadonlyMap<string, T>): readonly T[] {
 export class Store<T> {
   protected readonly records = new Map<string, T>();
   readonly #listeners: Listener<T>[] = [];
-  #all: readonly T[] | undefined;
+  /** Holds the sorted records, under `ALL`, until one changes. */
+  readonly #lists = new Map<string, readonly T[]>();
 
   get size(): number {
     return this.records.size;
   }
 
   get(key: string): T | undefined {
-    const record = this.records.get(key);
-    this.noteRead(() => this.records.get(key) === record);
-    return record;
+    this.noteDependence();
+    return readTracked(this.records, key);
   }
 
   all(): readonly T[] {
-    this.#all ??= inKeyOrder(this.records);
-    const all = this.#all;
-    this.noteRead(() => this.#all === all);
-    return all;
+    this.noteDependence();
+    if (!this.#lists.has(ALL)) this.#lists.set(ALL, inKeyOrder(this.records));
+    return readTracked(this.#lists, ALL) ?? NONE;
   }
 
   /** Every record, unsorted and untracked, for callers that keep nothing derived from the list. */
@@ -43,7 +43,7 @@ export class Store<T> {
     if (isDeepStrictEqual(before, record)) return;
     if (record === undefined) this.records.delete(key);
     else this.records.set(key, record);
-    this.#all = undefined;
+    this.#lists.delete(ALL);
     noteChange();
     for (const listener of this.#listeners) listener(before, record, key);
   }
@@ -54,7 +54,7 @@ export class Store<T> {
 
   /** A secondary index. Create it before the first record arrives. */
   groupBy(groupsOf: (record: T) => readonly (string | undefined)[]): Grouping<T> {
-    const grouping = new Grouping<T>((isUnchanged) => this.noteRead(isUnchanged));
+    const grouping = new Grouping<T>(() => this.noteDependence());
     this.onChange((before, after, key) => {
       for (const group of before ? groupsOf(before) : NONE) grouping.place(group, key, undefined);
       for (const group of after ? groupsOf(after) : NONE) grouping.place(group, key, after);
@@ -62,29 +62,39 @@ export class Store<T> {
     return grouping;
   }
 
-  protected noteRead(isUnchanged: () => boolean): void {
-    noteRead(isUnchanged);
-  }
+  /** Called on every read, for stores whose records may not be known. */
+  noteDependence(): void {}
+}
+
+/** It is replaced whenever a member changes, so that its identity can be tracked. */
+interface Group<T> {
+  readonly members: Map<string, T>;
+  list: readonly T[] | undefined;
+}
+
+function listOf<T>(group: Group<T> | undefined): readonly T[] {
+  if (!group) return NONE;
+  group.list ??= inKeyOrder(group.members);
+  return group.list;
 }
 
 export class Grouping<T> {
-  readonly #groups = new Map<string, { members: Map<string, T>; list: readonly T[] | undefined }>();
-  readonly #noteRead: (isUnchanged: () => boolean) => void;
+  readonly #groups = new Map<string, Group<T>>();
+  readonly #onRead: () => void;
 
-  constructor(onRead: (isUnchanged: () => boolean) => void) {
-    this.#noteRead = onRead;
+  constructor(onRead: () => void) {
+    this.#onRead = onRead;
   }
 
-  get(group: string | undefined): readonly T[] {
-    if (group === undefined) return NONE;
-    const list = this.#list(group);
-    this.#noteRead(() => this.#list(group) === list);
-    return list;
+  get(name: string | undefined): readonly T[] {
+    if (name === undefined) return NONE;
+    this.#onRead();
+    return listOf(readTracked(this.#groups, name));
   }
 
   /** Every group's members. A group keeps its array until one of them changes. */
   lists(): (readonly T[])[] {
-    return Array.from(this.#groups.keys(), (group) => this.#list(group));
+    return Array.from(this.#groups.values(), listOf);
   }
 
   place(name: string | undefined, key: string, record: T | undefined): void {
@@ -94,12 +104,5 @@ export class Grouping<T> {
     else members.set(key, record);
     if (members.size === 0) this.#groups.delete(name);
     else this.#groups.set(name, { members, list: undefined });
-  }
-
-  #list(name: string): readonly T[] {
-    const group = this.#groups.get(name);
-    if (!group) return NONE;
-    group.list ??= inKeyOrder(group.members);
-    return group.list;
   }
 }

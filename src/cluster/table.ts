@@ -3,7 +3,7 @@ import { compileLabelSelector, type LabelPredicate } from '../placement/selector
 import { InputError, isRecord } from './input.ts';
 import { keyOf, qualifiedName, type Resource, readMetadata } from './resource.ts';
 import { Store } from './store.ts';
-import { noteChange, noteRead, noteUnreadable } from './tracking.ts';
+import { noteReset, noteUnreadable } from './tracking.ts';
 
 type SyncState = 'pending' | 'synced' | 'absent' | 'forbidden' | 'failing';
 
@@ -50,9 +50,9 @@ export class Table<T> extends Store<T> {
     return this.#contents === 'absent';
   }
 
-  /** Ties the running computation to whether this table is loaded, though it reads no record. */
-  noteDependence(): void {
-    this.noteRead(() => true);
+  /** Marks the running computation as a guess while this table is not loaded. */
+  override noteDependence(): void {
+    if (!this.loaded) noteUnreadable(this.name);
   }
 
   put(object: unknown): void {
@@ -90,7 +90,7 @@ export class Table<T> extends Store<T> {
       if (!staged.has(key)) this.set(key, undefined);
     }
     for (const [key, record] of staged) this.set(key, record);
-    if (this.#contents !== contents) noteChange();
+    if (this.#contents !== contents) noteReset();
     this.#contents = contents;
     this.confirm();
   }
@@ -98,12 +98,6 @@ export class Table<T> extends Store<T> {
   confirm(): void {
     this.state = this.#contents === 'absent' ? 'absent' : 'synced';
     this.confirmedAtMs = Date.now();
-  }
-
-  protected override noteRead(isUnchanged: () => boolean): void {
-    const contents = this.#contents;
-    if (contents === 'unknown') noteUnreadable(this.name);
-    noteRead(() => this.#contents === contents && isUnchanged());
   }
 
   #keyOf(object: unknown): string {

@@ -4,20 +4,40 @@
  * unsubscribed when a result is dropped.
  */
 
+type Source = ReadonlyMap<string, unknown>;
+
 interface Reads {
-  readonly checks: (() => boolean)[];
+  /** A map, a key, and what the one held for the other, over and over. Closures would take ten times the memory. */
+  readonly entries: unknown[];
+  readonly results: Tracked<unknown>[];
   readonly unreadable: string[];
 }
 
+const NOTHING: readonly never[] = [];
+
 let current: Reads | undefined;
 let clock = 0;
+let resetAt = 0;
 
 export function noteChange(): void {
   clock++;
 }
 
-export function noteRead(isUnchanged: () => boolean): void {
-  current?.checks.push(isUnchanged);
+/** Makes every result stale. It is for changes as rare as a resource being loaded for the first time. */
+export function noteReset(): void {
+  resetAt = ++clock;
+}
+
+/** Reads from a map, and ties the running computation to that entry. Whoever changes it calls `noteChange`. */
+export function readTracked<T>(source: ReadonlyMap<string, T>, key: string): T | undefined {
+  const value = source.get(key);
+  current?.entries.push(source, key, value);
+  return value;
+}
+
+/** A copy with no spare room, which a list that grew by pushes has plenty of. */
+function trimmed<T>(list: readonly T[]): readonly T[] {
+  return list.length > 0 ? list.slice() : NOTHING;
 }
 
 /** Marks the running computation as having consulted a resource that we could not load. */
@@ -29,31 +49,39 @@ export class Tracked<T> {
   readonly value: T;
   /** Resources that the value depends on, but that we could not load. */
   readonly unreadable: readonly string[];
-  readonly #checks: (() => boolean)[];
+  readonly #entries: readonly unknown[];
+  readonly #results: readonly Tracked<unknown>[];
   #checkedAt = clock;
 
   constructor(compute: () => T) {
     const outer = current;
-    const reads: Reads = { checks: [], unreadable: [] };
+    const reads: Reads = { entries: [], results: [], unreadable: [] };
     current = reads;
     try {
       this.value = compute();
     } finally {
       current = outer;
     }
-    this.#checks = reads.checks;
-    this.unreadable = reads.unreadable;
+    this.#entries = trimmed(reads.entries);
+    this.#results = trimmed(reads.results);
+    this.unreadable = trimmed(reads.unreadable);
   }
 
   isFresh(): boolean {
-    if (this.#checkedAt !== clock && !this.#checks.every((isUnchanged) => isUnchanged())) return false;
+    if (this.#checkedAt === clock) return true;
+    if (this.#checkedAt < resetAt) return false;
+    const entries = this.#entries;
+    for (let at = 0; at < entries.length; at += 3) {
+      if ((entries[at] as Source).get(entries[at + 1] as string) !== entries[at + 2]) return false;
+    }
+    if (!this.#results.every((result) => result.isFresh())) return false;
     this.#checkedAt = clock;
     return true;
   }
 
   /** The value, with its reads passed on to the computation that is running. */
   use(): T {
-    noteRead(() => this.isFresh());
+    current?.results.push(this);
     for (const resource of this.unreadable) noteUnreadable(resource);
     return this.value;
   }

@@ -3,6 +3,8 @@
  * collect the whole heap every few dozen calls, so buffers of that size are used again.
  */
 
+import { MessageChannel } from 'node:worker_threads';
+
 const POOLED_BYTES = { least: 16 * 1024, most: 1024 * 1024 };
 const MAX_SPARE = 4;
 
@@ -25,4 +27,22 @@ export function concat(pieces: readonly Buffer[]): Buffer {
 export function recycle(buffer: Buffer): void {
   const whole = lent.get(buffer);
   if (whole && lent.delete(buffer) && spare.length < MAX_SPARE) spare.push(whole);
+}
+
+const { port1: nowhere } = new MessageChannel();
+nowhere.close();
+
+/**
+ * Frees the large chunks that Node's HTTP parser made for a body, which must not be read again. Moving them
+ * to a closed port is how Node 20 spells `ArrayBuffer.prototype.transfer(0)`.
+ */
+export function discard(chunks: readonly Buffer[]): void {
+  const owned = chunks.filter(
+    ({ length, buffer }) => length >= POOLED_BYTES.least && length === buffer.byteLength,
+  );
+  if (owned.length > 0)
+    nowhere.postMessage(
+      undefined,
+      owned.map(({ buffer }) => buffer as ArrayBuffer),
+    );
 }

@@ -1,5 +1,4 @@
 import type { RequestListener, ServerResponse } from 'node:http';
-import { pipeline } from 'node:stream/promises';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Registry } from 'prom-client';
@@ -20,13 +19,28 @@ function sendReadiness(response: ServerResponse, cluster: Cluster): void {
   else sendText(response, 503, ['waiting for the first sync', ...troubles]);
 }
 
+/** Each chunk has left the process before the next is made, which lets them share a buffer. */
+async function sendChunks(response: ServerResponse, chunks: AsyncIterable<string | Buffer>): Promise<void> {
+  let resume: (() => void) | undefined;
+  // A write to a connection that is closing may never call back.
+  response.on('close', () => resume?.());
+  for await (const chunk of chunks) {
+    if (response.destroyed) return;
+    await new Promise<void>((resolve) => {
+      resume = resolve;
+      response.write(chunk, () => resolve());
+    });
+  }
+  response.end();
+}
+
 export function createMetricsApp(
   cluster: Cluster,
   registry: Registry,
   exposition: Exposition,
   log: Logger,
 ): RequestListener {
-  async function* page(): AsyncGenerator<string> {
+  async function* page(): AsyncGenerator<string | Buffer> {
     for (const { name } of registry.getMetricsAsArray()) {
       yield `${await registry.getSingleMetricAsString(name)}\n`;
       await nextTurn();
@@ -37,8 +51,9 @@ export function createMetricsApp(
 
   const scrape: RequestListener = (_request, response) => {
     response.setTimeout(STALLED_SCRAPE_MS).writeHead(200, { 'content-type': registry.contentType });
-    pipeline(page, response).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== 'ERR_STREAM_PREMATURE_CLOSE') log.error({ err: error }, 'scrape failed');
+    sendChunks(response, page()).catch((error: unknown) => {
+      log.error({ err: error }, 'scrape failed');
+      response.destroy();
     });
   };
   const handlers = new Map<string, RequestListener>([

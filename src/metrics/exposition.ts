@@ -1,86 +1,116 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { isGuessing, Tracked } from '../cluster/tracking.ts';
-import type { Collector, Emit, Family } from '../storage/series.ts';
+import { Tracked } from '../cluster/tracking.ts';
+import type { Collector, Family } from '../storage/series.ts';
+import { headerOf, render, type Texts } from './text-format.ts';
 
 /** A scheduling call that arrives during a scrape waits for about this long. */
-const SLICE_MS = 0.25;
-const CHUNK_LENGTH = 64 * 1024;
+const SLICE_MS = 0.2;
+const CHUNK_BYTES = 96 * 1024;
+const MOST_BYTES_PER_CHARACTER = 3;
 
-const ESCAPES: Record<string, string> = { '\\': '\\\\', '"': '\\"', '\n': '\\n' };
+/** The texts of one collector's items. */
+class Rendered {
+  readonly collector: Collector;
+  readonly #byItem = new WeakMap<object, Tracked<Texts>>();
 
-function line(family: Family, labels: Readonly<Record<string, string | undefined>>, value: number): string {
-  const pairs = family.labels.flatMap((label) => {
-    const text = labels[label];
-    return text ? `${label}="${text.replace(/[\\"\n]/g, (character) => ESCAPES[character] as string)}"` : [];
-  });
-  return `${family.name}{${pairs.join(',')}} ${value}`;
-}
-
-/** An item's lines for each of its collector's families, in their order. */
-function render(collector: Collector, item: object): string[] {
-  const lines = collector.families.map((): string[] => []);
-  const emit: Emit = (family, labels, value) => {
-    if (value === undefined || !Number.isFinite(value) || isGuessing()) return;
-    lines[collector.families.indexOf(family)]?.push(line(family, labels, value));
-  };
-  collector.emit(item, emit);
-  // Joining also flattens the text, which would otherwise be kept as a tree of fragments.
-  return lines.map((ofFamily) => [...ofFamily, ''].join('\n'));
-}
-
-function textsOf(collector: Collector, item: object, rendered: WeakMap<object, Tracked<string[]>>): string[] {
-  const known = rendered.get(item);
-  if (known?.isFresh()) return known.value;
-  const fresh = new Tracked(() => render(collector, item));
-  rendered.set(item, fresh);
-  return fresh.value;
-}
-
-function append(lists: readonly string[][], texts: readonly string[]): void {
-  for (let at = 0; at < texts.length; at++) {
-    if (texts[at]) lists[at]?.push(texts[at] as string);
+  constructor(collector: Collector) {
+    this.collector = collector;
   }
+
+  async all(): Promise<Texts[]> {
+    const items = this.collector.items();
+    const all = new Array<Texts>(items.length);
+    for (let at = 0; at < items.length; at = this.#fillSlice(items, all, at)) await nextTurn();
+    return all;
+  }
+
+  /** Returns where it stopped. */
+  #fillSlice(items: readonly object[], all: Texts[], from: number): number {
+    const sliceEnd = performance.now() + SLICE_MS;
+    let at = from;
+    do all[at] = this.#textsOf(items[at] as object);
+    while (++at < items.length && performance.now() < sliceEnd);
+    return at;
+  }
+
+  #textsOf(item: object): Texts {
+    const known = this.#byItem.get(item);
+    if (known?.isFresh()) return known.value;
+    // Most of a stale item's text comes out the same. Keeping the old copy spares the collector moving a new one.
+    const fresh = new Tracked(() =>
+      render(this.collector, item).map((text, at) => (text === known?.value[at] ? known.value[at] : text)),
+    );
+    this.#byItem.set(item, fresh);
+    return fresh.value;
+  }
+}
+
+/** Packs texts into one buffer. */
+class Chunk {
+  #bytes = Buffer.allocUnsafe(CHUNK_BYTES);
+  #length = 0;
+
+  /** Adds the text at `column` of each row, starting at `from`. Returns the first row that did not fit. */
+  add(rows: readonly Texts[], column: number, from: number): number {
+    for (let at = from; at < rows.length; at++) {
+      const text = rows[at]?.[column];
+      if (!text) continue;
+      const room = MOST_BYTES_PER_CHARACTER * text.length;
+      if (this.#length + room > this.#bytes.length) {
+        if (this.#length > 0) return at;
+        this.#bytes = Buffer.allocUnsafe(room);
+      }
+      this.#length += this.#bytes.write(text, this.#length);
+    }
+    return rows.length;
+  }
+
+  take(): Buffer {
+    const filled = this.#bytes.subarray(0, this.#length);
+    this.#length = 0;
+    return filled;
+  }
+}
+
+interface Column {
+  readonly rows: readonly Texts[];
+  readonly column: number;
 }
 
 /**
- * The series about the cluster's objects, in Prometheus's text format. prom-client would render them all
- * again for each scrape, in one pause of hundreds of milliseconds. Here an object's text is kept until it
- * changes, and the work is done in slices.
+ * The series about the cluster's objects. prom-client would render them all again for each scrape, in one
+ * pause of hundreds of milliseconds. Here an object's text is kept until it changes, and the work is done in
+ * slices.
  */
 export class Exposition {
-  readonly #rendered: ReadonlyMap<Collector, WeakMap<object, Tracked<string[]>>>;
+  readonly #rendered: readonly Rendered[];
 
   constructor(collectors: readonly Collector[]) {
-    this.#rendered = new Map(collectors.map((collector) => [collector, new WeakMap()]));
+    this.#rendered = collectors.map((collector) => new Rendered(collector));
   }
 
-  async *chunks(): AsyncGenerator<string> {
-    for (const [family, texts] of await this.#gather()) {
-      let chunk = `# HELP ${family.name} ${family.help}\n# TYPE ${family.name} ${family.type}\n`;
-      for (const text of texts) {
-        chunk += text;
-        if (chunk.length < CHUNK_LENGTH) continue;
-        yield chunk;
-        chunk = '';
+  /** Chunks share one buffer, so each is good only until the next is asked for. */
+  async *chunks(): AsyncGenerator<Buffer> {
+    const chunk = new Chunk();
+    for (const { rows, column } of await this.#columns()) {
+      for (let at = chunk.add(rows, column, 0); at < rows.length; at = chunk.add(rows, column, at)) {
+        yield chunk.take();
         await nextTurn();
       }
-      yield chunk;
     }
+    yield chunk.take();
   }
 
-  async #gather(): Promise<Map<Family, string[]>> {
-    const byFamily = new Map<Family, string[]>();
-    let sliceEnd = performance.now() + SLICE_MS;
-    for (const [collector, rendered] of this.#rendered) {
-      const lists = collector.families.map((family) => byFamily.get(family) ?? []);
-      for (const [at, family] of collector.families.entries()) byFamily.set(family, lists[at] as string[]);
-      for (const item of collector.items()) {
-        append(lists, textsOf(collector, item, rendered));
-        if (performance.now() < sliceEnd) continue;
-        await nextTurn();
-        sliceEnd = performance.now() + SLICE_MS;
+  /** In the order of the page, which keeps a family together though several collectors add to it. */
+  async #columns(): Promise<Column[]> {
+    const byFamily = new Map<Family, Column[]>();
+    for (const rendered of this.#rendered) {
+      const rows = await rendered.all();
+      for (const [column, family] of rendered.collector.families.entries()) {
+        const before = byFamily.get(family) ?? [{ rows: [[headerOf(family)]], column: 0 }];
+        byFamily.set(family, [...before, { rows, column }]);
       }
     }
-    return byFamily;
+    return [...byFamily.values()].flat();
   }
 }

@@ -20,11 +20,14 @@ function tenantOf(catalog: Catalog, worker: WorkerIdentity): Tenant {
 export function conflictsOf(catalog: Catalog, dataset: Dataset): DatasetSummary['conflicts'] {
   const conflicts = new Map<string, { node: string; dataset: string }>();
   for (const worker of catalog.workersOf(dataset)) {
-    const own = tenantOf(catalog, worker);
     for (const neighbour of catalog.workersByNode.get(worker.nodeName)) {
+      // Settled without reading their datasets, whose every change would otherwise make this answer stale.
+      if (neighbour === worker || (worker.placement === 'Shared' && neighbour.placement === 'Shared'))
+        continue;
       const other = tenantOf(catalog, neighbour);
       const node = neighbour.nodeName ?? '';
-      if (inConflict(own, other)) conflicts.set(`${node} ${other.dataset}`, { node, dataset: other.dataset });
+      if (inConflict(tenantOf(catalog, worker), other))
+        conflicts.set(`${node} ${other.dataset}`, { node, dataset: other.dataset });
     }
   }
   return [...conflicts.values()];
