@@ -1,4 +1,5 @@
 /** A process of its own that changes the cluster and scrapes Cacheward, so that neither delays the caller. */
+import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { objectPath } from '../test/support/kube.ts';
 import { cachedOn, dataset, node, pod, runtime, worker } from '../test/support/objects.ts';
@@ -40,8 +41,9 @@ const startedAt = performance.now();
 const elapsedSeconds = () => (performance.now() - startedAt) / 1000;
 let [started, done] = [0, 0];
 process.on('exit', () => process.stdout.write(`${done / elapsedSeconds()}\n`));
-void scrapeEachSecond(metrics);
+const scraper = scrapeEachSecond(metrics);
 while (elapsedSeconds() < MAX_SECONDS) {
+  assert.ok(scraper.isRunning(), 'a scrape failed');
   while (started < elapsedSeconds() * perSecond && started - done < MAX_IN_FLIGHT) {
     const change = started % 25 === 0 ? comeAndGo : UPDATES[started % UPDATES.length];
     void change(started++).then(() => done++);

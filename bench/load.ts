@@ -1,9 +1,8 @@
 /** What the processes that put load on Cacheward share. */
 import { readFileSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ADMIN_TOKEN } from '../test/support/control-plane.ts';
 import { kubeClient } from '../test/support/kube.ts';
-import { cleanUp, output } from '../test/support/processes.ts';
+import { cleanUp, output, start } from '../test/support/processes.ts';
 
 /** They stop by themselves, even if the benchmark that started them dies. */
 export const MAX_SECONDS = 1800;
@@ -23,7 +22,14 @@ export async function scrape(metrics) {
   );
 }
 
-export async function scrapeEachSecond(metrics, signal) {
-  for (let second = 0; second < MAX_SECONDS && !signal?.aborted; second++)
-    await Promise.all([scrape(metrics), sleep(1000)]);
+/** One lasting process and connection, as Prometheus has. Returns the process. */
+export function scrapeEachSecond(metrics) {
+  return start('curl', [
+    '-sfo',
+    '/dev/null',
+    '--rate',
+    '1/s',
+    '--fail-early',
+    `${metrics}/metrics?[1-${MAX_SECONDS}]`,
+  ]);
 }

@@ -33,35 +33,50 @@ export async function timed(work) {
   return [performance.now() - startedAt, result];
 }
 
-/**
- * Runs `steps` in order, `rounds` times, on one connection as the scheduler does. A step makes its body from
- * a context that lasts for the round, and checks its reply. Returns each round's time in milliseconds.
- */
-export async function timeCalls(url, steps, rounds) {
+/** Sends `amount` requests in order, on one connection as the scheduler does. Returns each one's milliseconds. */
+async function send(url, calls, amount) {
   const durations = [];
   const failures = [];
-  const requests = steps.map(({ verb, body, check }) => ({
+  const requests = calls.map(({ verb, check, ...request }) => ({
+    ...request,
     method: 'POST',
     path: `/${verb}`,
-    setupRequest: (request, context) => ({ ...request, body: body(context) }),
     onResponse(status, text, context) {
       if (status !== 200 || !check(JSON.parse(text), context))
         failures.push(`/${verb}: ${status} ${text.slice(0, 300)}`);
     },
   }));
-  const run = autocannon({
-    url,
-    requests,
-    connections: 1,
-    amount: rounds * steps.length,
-    sampleInt: 50,
-    timeout: 60,
-  });
+  const run = autocannon({ url, requests, connections: 1, amount, sampleInt: 50, timeout: 60 });
   run.on('response', (_client, _status, _bytes, milliseconds) => durations.push(milliseconds));
   const { errors } = await run;
   if (errors > 0 || failures.length > 0)
     throw new Error(`${errors} calls failed and ${failures.length} were wrong. ${failures[0]}`);
+  return durations;
+}
+
+/**
+ * Runs `steps` in order, `rounds` times. A step makes its body from a context that lasts for the round, and
+ * checks its reply. Returns each round's time in milliseconds.
+ */
+export async function timeCalls(url, steps, rounds) {
+  const calls = steps.map(({ body, ...step }) => ({
+    ...step,
+    setupRequest: (request, context) => ({ ...request, body: body(context) }),
+  }));
+  const durations = await send(url, calls, rounds * steps.length);
   return Array.from({ length: rounds }, (_, round) =>
     durations.slice(round * steps.length, (round + 1) * steps.length).reduce((sum, each) => sum + each),
   );
+}
+
+/**
+ * Makes `variants` bodies of one step ahead of time, and returns a function that times calls with them. Making
+ * each on the spot would put this process's own garbage collections into the slowest calls.
+ */
+export function prepareCalls(url, { verb, body, check }, variants) {
+  const calls = Array.from({ length: variants }, () => {
+    const context = {};
+    return { verb, body: Buffer.from(body(context)), check: (reply) => check(reply, context) };
+  });
+  return (amount) => send(url, calls, amount);
 }

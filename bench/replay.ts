@@ -3,6 +3,7 @@
  * events about the cluster's real objects to the watches, and scrapes. Having the API server make that many
  * changes would take both cores, and measure the machine instead of Cacheward.
  */
+import assert from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startFaultProxy } from '../test/support/fault-proxy.ts';
 import { FLUID_API } from '../test/support/objects.ts';
@@ -53,13 +54,15 @@ let running;
 let step = 0;
 
 async function replay({ signal }) {
-  void scrapeEachSecond(metrics, signal);
+  const scraper = scrapeEachSecond(metrics);
   const [startedAt, first] = [performance.now(), step];
   const elapsedSeconds = () => (performance.now() - startedAt) / 1000;
   while (!signal.aborted && elapsedSeconds() < MAX_SECONDS) {
     while (step - first < elapsedSeconds() * perSecond && send(step)) step++;
     await sleep(2);
   }
+  assert.ok(scraper.isRunning(), 'a scrape failed');
+  void scraper.stop();
   process.stdout.write(`${(step - first) / elapsedSeconds()}\n`);
 }
 

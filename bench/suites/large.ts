@@ -12,15 +12,15 @@ import {
   figure,
   median,
   memoryOf,
+  prepareCalls,
   printTable,
   progress,
   quantile,
-  timeCalls,
   timed,
   times,
 } from '../measure.ts';
 
-const CALLS_PER_TURN = 4000;
+const CALLS_PER_TURN = 10_000;
 
 async function longestHold(server) {
   const printed = server.stdout;
@@ -76,7 +76,8 @@ async function underLoad(plane, cluster) {
     ordersOf(cluster.names),
     readersOf(cluster, { among: cluster.caches.length / 2 }),
   );
-  const measure = () => timeCalls(server.extender, [call], CALLS_PER_TURN);
+  const timeSome = prepareCalls(server.extender, call, 1000);
+  const measure = () => timeSome(CALLS_PER_TURN);
   await measure();
   const [idle, loaded, rates] = [[], [], []];
   for (const turn of [1, 2, 3]) {
