@@ -13,7 +13,17 @@ const MAX_ALIASES = 10_000;
 const MAX_ALIASED_VALUES = 1_000_000;
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
 
+/** How the parsers describe two outputs of kubectl in one file. */
+const APPENDED = /EndOfFileExpected|duplicated mapping key|document separator is expected/;
+
 export const STANDARD_INPUT = '-';
+
+function syntaxError(place: string, format: string, cause: string): InputError {
+  const hint = APPENDED.test(cause)
+    ? '; if outputs were appended with >>, save each to a file of its own'
+    : '';
+  return new InputError(`${place}not valid ${format} (${cause})${hint}`);
+}
 
 async function readBytes(file: string): Promise<Buffer> {
   const tooLarge = new InputError('is larger than 256 MiB; split it, or dump fewer kinds');
@@ -40,8 +50,8 @@ function parseJson(bytes: Buffer): unknown {
   } catch (error) {
     // The built-in parser is the fast one, but it gives no line and quotes its input.
     const onError = (code: number, ...[, , line, column]: number[]): never => {
-      const place = `line ${(line ?? 0) + 1}, column ${(column ?? 0) + 1}`;
-      throw new InputError(`${place}: not valid JSON (${printParseErrorCode(code)})`);
+      const place = `line ${(line ?? 0) + 1}, column ${(column ?? 0) + 1}: `;
+      throw syntaxError(place, 'JSON', printParseErrorCode(code));
     };
     visit(json, { onError }, { disallowComments: true });
     throw error;
@@ -68,7 +78,7 @@ function parseYaml(bytes: Buffer): unknown[] {
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const place = error.mark ? `line ${error.mark.line + 1}, column ${error.mark.column + 1}: ` : '';
-    throw new InputError(`${place}not valid YAML (${error.reason})`);
+    throw syntaxError(place, 'YAML', error.reason);
   }
 }
 

@@ -116,6 +116,9 @@ describe('refuses, in one line that names the file and the cause,', () => {
     ['UTF-16', 'a.yaml', Buffer.from(`\ufeff${CLUSTER}`, 'utf16le'), 'UTF-16'],
     ['a table', 'a.txt', 'NAME     STATUS   AGE\nnode-1   Ready    3d\n', 'a table from kubectl get'],
     ['a table saved as JSON', 'a.json', 'NAME     STATUS\n', 'line 1, column 1: not valid JSON'],
+    ['two JSON outputs', 'a.json', '{"kind":"List"}\n'.repeat(2), /line 2, .*appended with >>/],
+    ['two JSON outputs under another name', 'a.txt', '{"kind":"List"}\n'.repeat(2), 'appended with >>'],
+    ['two YAML outputs', 'a.yaml', 'kind: List\nitems: []\n'.repeat(2), /line 3, .*appended with >>/],
     ['bad YAML', 'a.yaml', 'kind: Node\nsecret: [1\nb: 2', /line \d, column \d+: not valid YAML/],
     ['bad JSON', 'a.json', '{\n  "secret": nope\n}', 'line 2, column 13: not valid JSON'],
     [
