@@ -29,14 +29,14 @@ export class Lister {
   }
 
   /** Asked of discovery, because a list answers 403 before 404 and so cannot tell "absent" from "forbidden". */
-  async isServed(type: ResourceType): Promise<boolean> {
+  async #isServed(type: ResourceType): Promise<boolean> {
     return !isCustom(type) || (await this.#plurals.forceFetch(type.apiVersion)).includes(type.plural);
   }
 
   /** Swaps in the whole list at once. Returns the version to watch from, or nothing if the CRD is absent. */
   async load<T>(table: Table<T>): Promise<string | undefined> {
     try {
-      if (await this.isServed(table.resource)) return await this.#list(table);
+      if (await this.#isServed(table.resource)) return await this.#list(table);
     } catch (error) {
       if (!hasStatus(error, 404) || !isCustom(table.resource)) throw error;
       this.#plurals.delete(table.resource.apiVersion);

@@ -13,12 +13,8 @@ export interface Binding {
 }
 
 async function assess(index: LocalityIndex, pod: Pod, nodeName: string): Promise<Binding | undefined> {
-  const wishes = index.wishesOf(pod);
-  const needs = await index.rank(wishes, (ranking) => ranking.needs);
-  const guessed = wishes.claims.some(
-    (claim) => index.resolver.answerFor(pod.namespace, claim).unreadable.length > 0,
-  );
-  if (guessed || needs.indifferent) return undefined;
+  const needs = await index.rank(index.wishesOf(pod), (ranking) => ranking.needs);
+  if (needs.guessed || needs.indifferent) return undefined;
   const node = index.roster.candidate(nodeName);
   const placed = needs.uses.filter(({ source }) => !source.unplaced);
   const outcomes = placed.map(({ source }) => ({ source, proximity: proximityOf(source, node) }));

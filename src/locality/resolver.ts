@@ -24,6 +24,8 @@ export interface Resolution extends Needs {
   readonly unknownClaims: readonly string[];
   /** The pod takes something that another pod could be promised, so one node must be chosen and held. */
   readonly contested: boolean;
+  /** Where some of its data is depends on a resource that could not be read. */
+  readonly guessed?: boolean;
 }
 
 const CLAIM_CACHE_BYTES = 16 * 1024 * 1024;
@@ -87,6 +89,7 @@ export class Resolver {
       enforcePlacement,
       favours,
       unknownClaims,
+      guessed: answers.some(({ guessed }) => guessed),
       contested: enforcePlacement || uses.some(({ source }) => source.costOn),
     };
   }
