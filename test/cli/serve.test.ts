@@ -148,6 +148,19 @@ it('keeps large calls that overlap apart', async () => {
   await Promise.all(range(8, caller));
 });
 
+it('sends a whole page to a scraper that reads slowly, beside one that hangs up', async () => {
+  const names = range(10_000, (at) => `${'é'.repeat(at % 40)}set-${at}`);
+  const server = await startCacheward([`--snapshot=${snapshotFile(names.map((name) => dataset(name)))}`]);
+  const scrape = async () => (await once(http.get(`${server.metrics}/metrics`), 'response'))[0];
+  const datasetsIn = (page) => page.slice(page.indexOf('# HELP cacheward_dataset_info'));
+  const [slow, abandoned] = [await scrape(), await scrape()];
+  abandoned.destroy();
+  const page = datasetsIn(await server.page());
+  expect(page.match(/(?<=^cacheward_dataset_info.*dataset=")[^"]+/gm).join()).toBe(names.join());
+  expect(datasetsIn(await text(slow)) === page).toBe(true);
+  expect(server.logs().map(({ msg }) => msg)).toEqual(['listening']);
+});
+
 it('takes 5,000 whole nodes within the heap that the chart allows', async () => {
   const server = await startCacheward([SNAPSHOT], heapOf(512));
   const body = JSON.stringify({
