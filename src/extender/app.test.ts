@@ -56,6 +56,15 @@ describe.each(['filter', 'shortlist'])('/%s', (verb) => {
   });
 });
 
+it('lists 30,000 rejections, which outgrow the memory kept for replies', async () => {
+  const names = range(30_000, (at) => `node-${at}`);
+  const reply = await call('filter', hard, [...names, 'home']);
+  expect([reply.NodeNames, Object.keys(reply.FailedAndUnresolvableNodes).join()]).toEqual([
+    ['home'],
+    names.join(),
+  ]);
+});
+
 it('scores every offered node, in either form', async () => {
   const scores = [
     { Host: 'home', Score: 10 },
