@@ -32,29 +32,3 @@ export function eligibleFor(request: DeviceRequest): DevicePredicate {
     );
   };
 }
-
-/**
- * Gives each of `own` a distinct device, smallest first, without taking one from an `earlier` request that
- * could be served. Returns their total size, or nothing if they do not fit. Picking greedily would fail where
- * a loose request takes the only device that a strict one can use, hence the augmenting paths.
- */
-export function assignDevices(
-  bySize: readonly Device[],
-  earlier: readonly DevicePredicate[],
-  own: readonly DevicePredicate[],
-): number | undefined {
-  if (earlier.length === 0 && own.length === 1) return bySize.find(own[0] as DevicePredicate)?.bytes;
-  const takers = new Map<Device, DevicePredicate>();
-  const seat = (request: DevicePredicate, tried: Set<Device>): boolean => {
-    const eligible = bySize.filter(request);
-    const device =
-      eligible.find((each) => !takers.has(each)) ??
-      eligible.find((each) => !tried.has(each) && seat(takers.get(each) as DevicePredicate, tried.add(each)));
-    if (device) takers.set(device, request);
-    return device !== undefined;
-  };
-  const taken = (): number => [...takers.keys()].reduce((sum, { bytes }) => sum + bytes, 0);
-  for (const request of earlier) seat(request, new Set());
-  const takenEarlier = taken();
-  return own.every((request) => seat(request, new Set())) ? taken() - takenEarlier : undefined;
-}

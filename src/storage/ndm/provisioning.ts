@@ -4,7 +4,8 @@ import { groupInto } from '../../cluster/groups.ts';
 import { keyOf } from '../../cluster/resource.ts';
 import type { DataLocation, Standing } from '../../placement/model.ts';
 import { volumeLocation } from '../volumes.ts';
-import { assignDevices, eligibleFor } from './eligibility.ts';
+import { type Fit, fitOn } from './assignment.ts';
+import { eligibleFor } from './eligibility.ts';
 import type { Inventory } from './inventory.ts';
 import type { DeviceRequest } from './objects.ts';
 
@@ -15,10 +16,17 @@ interface Demand {
   readonly request: DeviceRequest;
 }
 
-/** Each doubling of the wasted size costs a point, down to just above the nodes with nothing to offer. */
-function fitStanding(requestedBytes: number, deviceBytes: number): Standing {
-  const doublings = Math.round(Math.log2(Math.max(1, deviceBytes / Math.max(1, requestedBytes))));
-  return { score: Math.max(3, 10 - doublings), reason: 'has a free block device' };
+// Just above the nodes with nothing to offer.
+const DOUBTFUL: Standing = {
+  score: 3,
+  reason: "has free block devices, but NDM could give one claim another's",
+};
+
+/** Each doubling of the wasted size costs a point, down to just above a doubtful fit. */
+function fitStanding(requestedBytes: number, { bytes, certain }: Fit): Standing {
+  if (!certain) return DOUBTFUL;
+  const doublings = Math.round(Math.log2(Math.max(1, bytes / Math.max(1, requestedBytes))));
+  return { score: Math.max(DOUBTFUL.score + 1, 10 - doublings), reason: 'has a free block device' };
 }
 
 /** Places a pod's unbound device claims, allowing for the devices that other claims are about to take. */
@@ -65,10 +73,10 @@ export function devicePlanner(
     const costs = new Map<string, number>();
     for (const [nodeName, devices] of inventory.freeDevicesByNode()) {
       const earlier = demands.get(nodeName)?.map(({ request }) => eligibleFor(request)) ?? [];
-      const deviceBytes = assignDevices(devices, earlier, own);
-      if (deviceBytes === undefined) continue;
-      standings.set(nodeName, fitStanding(bytes, deviceBytes));
-      costs.set(nodeName, deviceBytes);
+      const fit = fitOn(devices, earlier, own);
+      if (!fit) continue;
+      standings.set(nodeName, fitStanding(bytes, fit));
+      costs.set(nodeName, fit.bytes);
     }
     return volumeLocation('ndm', first, {
       bytes,

@@ -93,6 +93,26 @@ it('needs a distinct device for each claim, and finds the one assignment that wo
   expect(await keptFor(objects, ['any', 'fast'])).toEqual(['b']);
 });
 
+it("prefers a node where no pick of NDM leaves one of the pod's claims without a device", async () => {
+  const index = indexOf([
+    NODES,
+    deviceClass('disks'),
+    wanting('small'),
+    wanting('large', { size: '100Gi' }),
+    [10, 100].map((gib) => device(`a-${gib}`, 'a', { gib })),
+    [400, 480].map((gib) => device(`b-${gib}`, 'b', { gib })),
+  ]);
+  expect(await verdicts(index, pod('db', { claims: ['small', 'large'] }))).toEqual({ a: 3, b: 7 });
+});
+
+it('does not promise the one large device while a small claim could take it', async () => {
+  const base = [deviceClass('disks'), wanting('db', { size: '100Gi' }), device('large', 'a', { gib: 100 })];
+  const small = (claimState) => device('small', 'a', { gib: 10, status: { claimState } });
+  const rival = (phase) => deviceClaim('other', phase, { hostName: 'host-a' });
+  expect(await keptFor([base, small('Unclaimed'), rival('Pending')])).toEqual([]);
+  expect(await keptFor([base, small('Claimed'), rival('Bound')])).toEqual(['a']);
+});
+
 describe('a device that is spoken for', () => {
   const selected = (uid) =>
     wanting('other', { metadata: { uid, annotations: { 'volume.kubernetes.io/selected-node': 'a' } } });
