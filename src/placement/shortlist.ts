@@ -80,8 +80,9 @@ export function pickOne(verdicts: Uint16Array, turn: number, costAt: (at: number
   const rankAt = (at: number): number =>
     scoreIn(verdicts[at] ?? 0) * 2 + Number(isFavoured(verdicts[at] ?? 0));
   const lowestBy = (positions: number[], measure: (at: number) => number): number[] => {
-    const lowest = positions.reduce((least, at) => Math.min(least, measure(at)), Number.POSITIVE_INFINITY);
-    return positions.filter((at) => measure(at) === lowest);
+    const measures = positions.map(measure);
+    const lowest = measures.reduce((least, each) => Math.min(least, each), Number.POSITIVE_INFINITY);
+    return positions.filter((_, place) => measures[place] === lowest);
   };
   const best = lowestBy(survivors(verdicts), (at) => -rankAt(at));
   return rotate(lowestBy(best, costAt), 1, turn);

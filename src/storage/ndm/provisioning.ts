@@ -82,7 +82,7 @@ export function devicePlanner(
       bytes,
       standings,
       unplaced: true,
-      obstacle: (node) => (costs.has(node.name) ? undefined : NO_DEVICE),
+      obstacle: (node) => (standings.has(node.name) ? undefined : NO_DEVICE),
       costOn: (nodeName) => costs.get(nodeName) ?? 0,
     });
   };
