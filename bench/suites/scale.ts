@@ -15,11 +15,10 @@ async function measureAt(factor) {
   });
   const file = snapshotFile(cluster.objects);
   const [readyMs, server] = await timed(() => startCacheward([`--snapshot=${file}`]));
-  const calls = await timeCalls(
-    server.extender,
-    podCalls('shortlist', ordersOf(cluster.names), readersOf(cluster)),
-    300,
-  );
+  const steps = podCalls('shortlist', ordersOf(cluster.names), readersOf(cluster));
+  // Code that is not compiled yet would weigh most on the small cluster, and flatter the growth.
+  await timeCalls(server.extender, steps, 500);
+  const calls = await timeCalls(server.extender, steps, 300);
   const scrapes = [];
   for (let count = 0; count < 5; count++) scrapes.push(await scrape(server.metrics));
   const { peak } = memoryOf(server);

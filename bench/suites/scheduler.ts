@@ -12,7 +12,7 @@ import { makeCluster, randomBelow, trainingPod } from '../cluster.ts';
 import { figure, median, printTable, progress, required, times } from '../measure.ts';
 
 const PODS = 400;
-const ROUNDS = 3;
+const ROUNDS = 7;
 
 async function setUps(plane, cluster) {
   const go = await startBaseline(cluster);
