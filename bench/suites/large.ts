@@ -110,6 +110,7 @@ export async function large() {
   progress('large: start-up, scrapes and freshness');
   const env = { NODE_OPTIONS: '--import=./bench/loop-probe.js' };
   const [readyMs, server] = await timed(() => startCacheward([`--kubeconfig=${plane.kubeconfig}`], { env }));
+  await until(() => server.logs().some(({ msg }) => msg === 'synced'), { child: server });
   const { resident, peak } = memoryOf(server);
   const rows = [
     ['From start to ready', `${figure(readyMs / 1000)} s`],

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { setFlagsFromString } from 'node:v8';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
@@ -72,16 +73,12 @@ async function startExtender(
 
 async function startServers(
   index: LocalityIndex,
-  outcomes: Outcomes,
+  exposition: Exposition,
   options: ServeOptions,
   log: Logger,
 ): Promise<Servers> {
   const { registry, ...counters } = createOwnMetrics(index, VERSION, !options.snapshot);
   const telemetry = { ...counters, log };
-  const exposition = new Exposition([
-    ...index.systems.flatMap((system) => system.collectors),
-    ...outcomes.collectors,
-  ]);
   const { webhookListen, webhookCertDir } = options;
   const servers: Servers = {
     extender: await startExtender(index, options, telemetry),
@@ -99,19 +96,24 @@ async function startServers(
 }
 
 function follow(api: Api, index: LocalityIndex, outcomes: Outcomes, log: Logger): void {
-  const { cluster } = index;
   const writeEvent = createEventWriter(index, api, log);
   followBindings(index, (binding) => {
     outcomes.record(binding);
     writeEvent(binding);
   });
-  const announcer = setInterval(() => {
-    if (!cluster.synced) return;
-    clearInterval(announcer);
-    const storage = index.systems.filter(({ mainTable }) => !mainTable.absent).map(({ name }) => name);
-    log.info({ nodes: cluster.nodes.size, storage }, 'synced');
-  }, 100);
-  watchAll({ api, cluster, log });
+  watchAll({ api, cluster: index.cluster, log });
+}
+
+async function afterSync(
+  { cluster, systems }: LocalityIndex,
+  exposition: Exposition,
+  log: Logger,
+): Promise<void> {
+  while (!cluster.synced) await sleep(100);
+  // The scheduler is still starting, so the pauses of a first rendering delay no pod.
+  await exposition.prepare().catch((error: unknown) => log.error({ err: error }, 'cannot render metrics'));
+  const storage = systems.filter(({ mainTable }) => !mainTable.absent).map(({ name }) => name);
+  log.info({ nodes: cluster.nodes.size, storage }, 'synced');
 }
 
 export async function startServing(options: ServeOptions): Promise<Servers> {
@@ -121,8 +123,12 @@ export async function startServing(options: ServeOptions): Promise<Servers> {
   checkOptions(options, index);
   if (options.snapshot) index.loadSnapshot(await readSnapshot(options.snapshot));
   const outcomes = new Outcomes(index.systems);
-  const servers = await startServers(index, outcomes, options, log);
-  if (api) follow(api, index, outcomes, log);
+  const exposition = new Exposition([...index.systems, outcomes].flatMap(({ collectors }) => collectors));
+  const servers = await startServers(index, exposition, options, log);
+  if (api) {
+    follow(api, index, outcomes, log);
+    void afterSync(index, exposition, log);
+  }
 
   let stopping = false;
   const { schedulerConfigFile: file, schedulerConfigPipe: pipe } = options;

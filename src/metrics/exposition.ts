@@ -36,7 +36,7 @@ class Rendered {
   #textsOf(item: object): Texts {
     const known = this.#byItem.get(item);
     if (known?.isFresh()) return known.value;
-    // Most of a stale item's text comes out the same. Keeping the old copy spares the collector moving a new one.
+    // Most of a stale item's text comes out the same. Keeping the old copy spares the garbage collector a new one.
     const fresh = new Tracked(() =>
       render(this.collector, item).map((text, at) => (text === known?.value[at] ? known.value[at] : text)),
     );
@@ -87,6 +87,11 @@ export class Exposition {
 
   constructor(collectors: readonly Collector[]) {
     this.#rendered = collectors.map((collector) => new Rendered(collector));
+  }
+
+  /** Renders ahead of the first scrape, which would otherwise take twenty times as long as the rest. */
+  async prepare(): Promise<void> {
+    await this.#columns();
   }
 
   /** Chunks share one buffer, so each is good only until the next is asked for. */
