@@ -72,7 +72,7 @@ interface Group<T> {
   list: readonly T[] | undefined;
 }
 
-function listOf<T>(group: Group<T> | undefined): readonly T[] {
+function membersOf<T>(group: Group<T> | undefined): readonly T[] {
   if (!group) return NONE;
   group.list ??= inKeyOrder(group.members);
   return group.list;
@@ -89,12 +89,12 @@ export class Grouping<T> {
   get(name: string | undefined): readonly T[] {
     if (name === undefined) return NONE;
     this.#onRead();
-    return listOf(readTracked(this.#groups, name));
+    return membersOf(readTracked(this.#groups, name));
   }
 
   /** Every group's members. A group keeps its array until one of them changes. */
   lists(): (readonly T[])[] {
-    return Array.from(this.#groups.values(), listOf);
+    return Array.from(this.#groups.values(), membersOf);
   }
 
   place(name: string | undefined, key: string, record: T | undefined): void {

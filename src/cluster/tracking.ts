@@ -4,8 +4,6 @@
  * unsubscribed when a result is dropped.
  */
 
-type Source = ReadonlyMap<string, unknown>;
-
 interface Reads {
   /** A map, a key, and what the one held for the other, over and over. Closures would take ten times the memory. */
   readonly entries: unknown[];
@@ -72,7 +70,8 @@ export class Tracked<T> {
     if (this.#checkedAt < resetAt) return false;
     const entries = this.#entries;
     for (let at = 0; at < entries.length; at += 3) {
-      if ((entries[at] as Source).get(entries[at + 1] as string) !== entries[at + 2]) return false;
+      if ((entries[at] as ReadonlyMap<string, unknown>).get(entries[at + 1] as string) !== entries[at + 2])
+        return false;
     }
     if (!this.#results.every((result) => result.isFresh())) return false;
     this.#checkedAt = clock;

@@ -14,9 +14,10 @@ export interface NameList {
 
 export function toNameList(names: readonly string[]): NameList {
   const quoted = names.map((name) => JSON.stringify(name));
-  const starts = [2];
-  for (const text of quoted) starts.push((starts.at(-1) as number) + Buffer.byteLength(text) + 1);
-  return { json: Buffer.from(`[${quoted.join(',')}]`), starts: Uint32Array.from(starts) };
+  const starts = new Uint32Array(names.length + 1).fill(2);
+  for (const [at, text] of quoted.entries())
+    starts[at + 1] = (starts[at] as number) + Buffer.byteLength(text) + 1;
+  return { json: Buffer.from(`[${quoted.join(',')}]`), starts };
 }
 
 export function countOf({ starts }: NameList): number {

@@ -24,7 +24,7 @@ export interface Resolution extends Needs {
   readonly unknownClaims: readonly string[];
   /** The pod takes something that another pod could be promised, so one node must be chosen and held. */
   readonly contested: boolean;
-  /** Where some of its data is depends on a resource that could not be read. */
+  /** Some of its data was located without a resource that could not be read. */
   readonly guessed?: boolean;
 }
 

@@ -35,10 +35,6 @@ export class SlotTable {
   #firstBuckets = new Int32Array(0);
   #found = new Int32Array(0);
 
-  get size(): number {
-    return this.#recordsByName.size;
-  }
-
   get(name: string): number | undefined {
     const record = this.#recordsByName.get(name);
     return record === undefined ? undefined : this.#view.getInt32(record, true);
@@ -85,8 +81,8 @@ export class SlotTable {
       const hash = hashOf(names, starts[at] as number, (starts[at + 1] as number) - GAP);
       firstBuckets[at] = hash & (buckets.length - 1);
     }
-    // A loop with no branches lets the processor wait for many records at once, which in a table too large
-    // for its cache halves the time.
+    // Only a prefetch: the next loop overwrites it. With no branches the processor waits for many records at
+    // once, which in a table too large for its cache can halve the time.
     for (let at = 0; at < count; at++) {
       found[at] = this.#view.getInt32(buckets[firstBuckets[at] as number] as number, true);
     }
